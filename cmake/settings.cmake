@@ -1,0 +1,63 @@
+# Compiler settings, and the two helpers that the other CMake files use.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# The build tree is laid out as an installation, so that its mpicc and mpiexec work in place.
+set(stage ${PROJECT_BINARY_DIR})
+set(stage_bin ${stage}/${CMAKE_INSTALL_BINDIR})
+set(stage_lib ${stage}/${CMAKE_INSTALL_LIBDIR})
+set(stage_include ${stage}/${CMAKE_INSTALL_INCLUDEDIR})
+file(RELATIVE_PATH BIN_TO_LIB ${stage_bin} ${stage_lib})
+file(RELATIVE_PATH BIN_TO_INCLUDE ${stage_bin} ${stage_include})
+
+# Adapters read one ABI's variables as another's, hence no strict aliasing.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-fno-strict-aliasing;-fno-plt;-ffunction-sections>"
+  "$<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${MPIMUX_WARNINGS_AS_ERRORS}>>:-Werror>")
+if(MPIMUX_SANITIZE)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${MPIMUX_SANITIZE};-fno-sanitize-recover=all>")
+  add_link_options(-fsanitize=${MPIMUX_SANITIZE})
+endif()
+
+# mpimux_part(NAME FOLDER folder [SOURCES ...] [USES ...]): a folder as a static library.
+# Its headers are included as "NAME/file.hpp", and only by the parts that use it.
+function(mpimux_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 part "" "FOLDER" "SOURCES;USES")
+  get_filename_component(folder "${part_FOLDER}" ABSOLUTE)
+  set(view ${PROJECT_BINARY_DIR}/views/${name})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${folder} ${view}/${name} SYMBOLIC)
+  list(TRANSFORM part_SOURCES PREPEND ${folder}/)
+  if(part_SOURCES)
+    add_library(mpimux_${name} STATIC ${part_SOURCES})
+    set(scope PUBLIC)
+  else()
+    add_library(mpimux_${name} INTERFACE)
+    set(scope INTERFACE)
+  endif()
+  target_include_directories(mpimux_${name} ${scope} ${view})
+  target_link_libraries(mpimux_${name} ${scope} ${part_USES})
+endfunction()
+
+# mpimux_runtime_library(TARGET FOLDER): a library that goes into users' processes.
+# It carries its own libstdc++: loading the system's first would break an MPI that needs a newer one,
+# and would cost a C program a millisecond. It is never unloaded, as back ends hold its addresses.
+function(mpimux_runtime_library target folder)
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stage_lib}/${folder})
+  target_link_options(${target} PRIVATE LINKER:--gc-sections,--as-needed,-z,nodelete,-z,relro,-z,now)
+  if(NOT MPIMUX_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:-z,defs)
+  endif()
+  install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/${folder})
+endfunction()

@@ -1,0 +1,30 @@
+// The path of every function, as a plain value.
+#pragma once
+
+#include <bitset>
+#include <string>
+#include <vector>
+
+#include "dispatch/slots.hpp"
+
+namespace mpimux {
+
+enum class Source : std::uint8_t { direct, adapter, emulation, missing };
+
+struct Wrapper {
+  std::string path;
+  bool in_vendor_abi = false;  // and so placed on the back end's side of the adapter
+  std::bitset<function_count> defines;
+};
+
+struct Route {
+  std::string library, vendor, abi;  // of the back end
+  std::vector<Wrapper> wrappers;     // outermost first
+  std::array<Source, function_count> sources{};
+  Slots targets{};
+
+  Source& source(Function function) { return sources[static_cast<std::size_t>(function)]; }
+  [[nodiscard]] Source source(Function function) const { return sources[static_cast<std::size_t>(function)]; }
+};
+
+}  // namespace mpimux

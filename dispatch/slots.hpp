@@ -1,0 +1,31 @@
+// The slots that the exported stubs jump through.
+#pragma once
+
+#include "dispatch/table.hpp"
+
+namespace mpimux {
+
+struct Slots {
+  Table mpi;   // where MPI_X goes: the outermost wrapper that defines it, else as PMPI_X
+  Table pmpi;  // where PMPI_X goes: below every wrapper
+};
+
+// Other threads may be jumping through the slot.
+inline void publish(void*& slot, void* target) { __atomic_store_n(&slot, target, __ATOMIC_RELEASE); }
+
+}  // namespace mpimux
+
+extern "C" {
+[[gnu::visibility("hidden")]] extern mpimux::Slots mpimux_slots;
+
+// Every slot leads here until the route is installed. Returns where the call should go on to.
+[[gnu::visibility("hidden")]] void* mpimux_resolve(void** slot);
+
+[[gnu::visibility("hidden")]] extern const char mpimux_stubs_begin[], mpimux_stubs_end[];
+}
+
+namespace mpimux {
+
+inline bool is_stub(const void* address) { return address >= mpimux_stubs_begin && address < mpimux_stubs_end; }
+
+}  // namespace mpimux

@@ -1,0 +1,5 @@
+mpimux_part(loader FOLDER .
+  SOURCES back_end.cpp choice.cpp elf.cpp environment.cpp failure.cpp files.cpp identify.cpp installations.cpp
+    launcher.cpp library.cpp places.cpp
+  USES ${CMAKE_DL_LIBS})
+target_compile_definitions(mpimux_loader PRIVATE MPIMUX_MULTIARCH="${CMAKE_SYSTEM_PROCESSOR}-linux-gnu")

@@ -1,0 +1,93 @@
+// Loads a back end, and rebinds it and its plugins.
+#include "loader/back_end.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "loader/failure.hpp"
+#include "loader/files.hpp"
+
+namespace mpimux::loader {
+namespace {
+
+struct Loaded {
+  Library library;
+  std::vector<Library> settled;  // the fronts, and the back end with its dependencies
+  std::recursive_mutex mutex;
+};
+
+Loaded* loaded = nullptr;
+
+void* open_plugin(const char* path, int flags);
+
+void isolate(const Library& object) {
+  // Only Open MPI has plugins that call MPI. Elsewhere dlopen must keep its caller, whose run path it uses.
+  void* const opener = loaded->library.find("opal_dl_open");
+  const bool opens_plugins = opener != nullptr && object.contains(opener);
+  object.rebind([&](std::string_view name) -> void* {
+    if (opens_plugins && name == "dlopen") return reinterpret_cast<void*>(open_plugin);
+    return is_mpi_symbol(name) ? loaded->library.find(name.data()) : nullptr;
+  });
+}
+
+void* open_plugin(const char* path, int flags) {
+  void* handle = dlopen(path, flags);
+  if (handle == nullptr || path == nullptr) return handle;
+  try {
+    const auto objects = Library(handle).closure(loaded->settled);
+    // Two threads must not change the protection of one page at once.
+    const std::lock_guard lock(loaded->mutex);
+    std::for_each(objects.begin(), objects.end(), isolate);
+  } catch (const std::exception& error) {
+    fail(error.what());
+  }
+  dlerror();  // our own failed look-ups are not the caller's
+  return handle;
+}
+
+void preload() {
+  const Setting list = setting(variable::preload);
+  for (const auto& path : find_libraries(list)) {
+    narrate("preloading ", path);
+    try {
+      Library::open(path, RTLD_GLOBAL);
+    } catch (const Failure& failure) {
+      throw Failure("cannot use ", list.quoted(), ": ", path, " ", failure.what(), ". Repair it, or leave it out.");
+    }
+  }
+}
+
+}  // namespace
+
+bool is_mpi_symbol(std::string_view name) {
+  if (name.starts_with('P')) name.remove_prefix(1);
+  return name.starts_with("MPI_") || name.starts_with("MPIX_");
+}
+
+Library load_back_end(const Choice& choice, const std::vector<Library>& fronts) {
+  const FloatingPointTrapsOff traps_off;
+  preload();
+  try {
+    loaded = new Loaded{Library::open(choice.installation.library), {}, {}};
+  } catch (const Failure& failure) {
+    throw Failure(choice.refusal(failure.what()));
+  }
+  loaded->settled = loaded->library.closure(fronts);
+  std::for_each(loaded->settled.begin(), loaded->settled.end(), isolate);
+  loaded->settled.insert(loaded->settled.end(), fronts.begin(), fronts.end());
+  return loaded->library;
+}
+
+std::vector<std::string> other_mpis(const Library& back_end) {
+  std::vector<std::string> paths;
+  for (const Library& library : Library::all()) {
+    if (library == back_end || !name_in(library.path()).starts_with("libmpi")) continue;
+    const auto other = Installation::of_library(library.path());
+    if (other.fault.empty()) paths.push_back(other.library);
+  }
+  return paths;
+}
+
+}  // namespace mpimux::loader

@@ -1,0 +1,28 @@
+// Turns the user's settings into the files to load.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "loader/environment.hpp"
+#include "loader/installations.hpp"
+
+namespace mpimux::loader {
+
+struct Choice {
+  Installation installation;  // has no fault
+  std::string origin;         // "mpich" (from MPI_DLL_NAME), or what stood in for a setting
+
+  // The message for a library that turns out to be unusable; `cause` completes "the file ...".
+  [[nodiscard]] std::string refusal(std::string_view cause) const;
+};
+
+// `wanted` is MPI_DLL_NAME or an option in its place. If it is empty, MPICH_CHANNEL decides, then the
+// launcher, then the default.
+Choice choose_back_end(const Setting& wanted);
+
+// The resolved paths of a list of wrappers or of libraries to preload, each once. A name that is not a
+// path is looked for in `own_folder` first.
+std::vector<std::string> find_libraries(const Setting& list, const std::string& own_folder = {});
+
+}  // namespace mpimux::loader

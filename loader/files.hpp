@@ -1,0 +1,24 @@
+// The few questions that the loader asks of the file system. <filesystem> would bring iostreams and
+// locales into every rank.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mpimux::loader {
+
+bool exists(const std::string& path);
+bool is_folder(const std::string& path);
+bool is_executable(const std::string& path);
+
+// Absolute and free of links; unchanged if it does not exist.
+std::string resolved(const std::string& path);
+std::string parent_of(std::string_view path);
+std::string name_in(std::string_view path);
+
+// Escapes text for use in a pattern.
+std::string literal(std::string_view text);
+std::vector<std::string> matching(const std::string& pattern);
+
+}  // namespace mpimux::loader

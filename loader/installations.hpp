@@ -1,0 +1,38 @@
+// Finds the MPIs that are installed.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "loader/identify.hpp"
+#include "loader/places.hpp"
+
+namespace mpimux::loader {
+
+struct Installation {
+  std::string name;     // unique among those found; MPI_DLL_NAME accepts it
+  std::string library;  // resolved
+  Identity identity;
+  std::string fault;  // why it cannot be used, completing "the file ..."; empty if it can
+  std::string why;    // how it was found
+
+  static Installation of_library(const std::string& path);
+
+  [[nodiscard]] std::string prefix() const;
+  // Its own mpiexec, or empty.
+  [[nodiscard]] std::string launcher() const;
+};
+
+// Those in one place. A vendor's own ABI comes before its library for the standard ABI, which is
+// listed only when alone.
+std::vector<Installation> installations_in(const std::string& place);
+
+// Goes through the usual places in order, until `visit` returns true.
+void search_installations(const std::function<bool(const Installation&)>& visit);
+std::vector<Installation> all_installations();
+
+// "mpich@conda" for an MPICH in the prefix /opt/conda.
+std::string qualified_name(const Installation& installation);
+
+}  // namespace mpimux::loader

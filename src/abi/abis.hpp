@@ -1,0 +1,58 @@
+// What each ABI's handles and status look like. Their constants are in constants.def.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "abi/kinds.hpp"
+
+namespace mpimux::abi {
+
+struct Standard {
+  template <class Kind>
+  using Handle = std::intptr_t;
+  using Status = MPI_Status;
+
+  // Every predefined handle is below this, and no other handle is.
+  static constexpr std::intptr_t predefined_limit = 0x400;
+};
+
+// MPICH 3.4 to 5, and what derives from it: Intel MPI, MVAPICH, Cray MPICH.
+struct Mpich {
+  template <class Kind>
+  using Handle = std::conditional_t<std::is_same_v<Kind, kind::File>, std::intptr_t, std::uint32_t>;
+
+  struct Status {
+    int count_low, count_high_and_cancelled;
+    int MPI_SOURCE, MPI_TAG, MPI_ERROR;
+  };
+
+  static constexpr auto column = &Constant::mpich;
+  static constexpr bool start_replaces_requests = false;
+  // Its keyvals have high bits set, so they already differ from the standard's predefined ones.
+  static constexpr int keyval_offset = 0;
+  // An error code carries its class in the low bits, and the place of its message above them.
+  static constexpr int error_class_mask = 0x7f;
+};
+
+// Open MPI 4.1 and 5.
+struct OpenMpi {
+  template <class Kind>
+  using Handle = std::intptr_t;
+
+  struct [[gnu::packed, gnu::aligned(4)]] Status {
+    int MPI_SOURCE, MPI_TAG, MPI_ERROR;
+    int cancelled;
+    std::size_t count;
+  };
+
+  static constexpr auto column = &Constant::openmpi;
+  // Restarting a buffered send that is still in flight gives it a new request.
+  static constexpr bool start_replaces_requests = true;
+  // Its keyvals count up from 12, and would run into the standard's predefined ones.
+  static constexpr int keyval_offset = 1024;
+  static constexpr int error_class_mask = ~0;
+};
+
+}  // namespace mpimux::abi

@@ -1,0 +1,41 @@
+// One tag type for each kind of parameter, with its constants in every ABI.
+#pragma once
+
+#include <mpi.h>
+
+#include <array>
+#include <cstdint>
+
+namespace mpimux {
+
+static_assert(sizeof(void*) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+              "the vendors' columns hold the values of 64-bit little-endian Linux");
+
+enum class Family { number, constant, handle, record, pointer, callback };
+enum class Form { absent, number, address_of, stored_in };
+
+struct VendorValue {
+  Form form = Form::absent;
+  std::intptr_t number = 0;
+  const char* symbol = nullptr;
+  const char* since = nullptr;  // a symbol of the releases that have this constant
+};
+
+struct Constant {
+  const char* name;
+  std::intptr_t standard;
+  VendorValue mpich, openmpi;
+};
+
+template <class... Types>
+struct List {};
+
+namespace kind {
+#include "generated/kinds.inc"
+using Handles = List<Comm, Datatype, Errhandler, File, Group, Info, Message, Op, Request, Session, Win>;
+}  // namespace kind
+
+template <class Kind>
+concept HandleKind = Kind::family == Family::handle;
+
+}  // namespace mpimux

@@ -1,0 +1,123 @@
+// Raises MPI_ERR_UNSUPPORTED_OPERATION for the functions that the back end lacks.
+#include "front/missing.hpp"
+
+#include <atomic>
+#include <cstdio>
+#include <cstring>
+#include <utility>
+
+#include "abi/kinds.hpp"
+#include "loader/failure.hpp"
+
+namespace mpimux::front {
+namespace {
+
+constexpr int unsupported = MPI_ERR_UNSUPPORTED_OPERATION;
+
+const char* back_end_path = nullptr;
+decltype(Table::Error_string) error_string_below = nullptr;
+thread_local Function last_missing = Function::count;
+
+// The first object among a call's arguments, whose handler gets the error.
+struct Target {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Win win = MPI_WIN_NULL;
+  MPI_File file = MPI_FILE_NULL;
+  MPI_Errhandler errhandler = MPI_ERRHANDLER_NULL;
+
+  void consider(MPI_Comm argument) { comm = comm == MPI_COMM_NULL ? argument : comm; }
+  void consider(MPI_Win argument) { win = argument; }
+  void consider(MPI_File argument) { file = argument; }
+  void consider(MPI_Errhandler argument) { errhandler = argument; }
+  template <class Other>
+  void consider(Other /*argument*/) {}
+};
+
+bool mpi_is_running() {
+  int started = 0;
+  int finished = 0;
+  own.Initialized(&started);
+  own.Finalized(&finished);
+  return started != 0 && finished == 0;
+}
+
+// MPI 4 moved errors without an object from the world to MPI_COMM_SELF. Programs set either.
+MPI_Comm comm_for_errors() {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  own.Comm_get_errhandler(MPI_COMM_SELF, &handler);
+  const bool fatal = handler == MPI_ERRORS_ARE_FATAL;
+  own.Errhandler_free(&handler);
+  return fatal ? MPI_COMM_WORLD : MPI_COMM_SELF;
+}
+
+// The back end's fatal handler knows only the class, so the name is written here, once.
+void announce(Function function) {
+  static std::array<std::atomic_flag, function_count> announced;
+  last_missing = function;
+  if (announced[static_cast<std::size_t>(function)].test_and_set()) return;
+  std::fprintf(stderr, "mpimux: the back end %s has no %s. `mpimux doctor` lists what it lacks.\n", back_end_path,
+               mpi_name(function));
+}
+
+[[gnu::noinline]] int raise_unsupported(Function function, const Target& target) {
+  announce(function);
+  if (target.errhandler == MPI_ERRORS_RETURN) return unsupported;
+  if (!mpi_is_running()) loader::fail("MPI_ERR_UNSUPPORTED_OPERATION outside MPI_Init and MPI_Finalize is fatal.");
+  if (target.win != MPI_WIN_NULL) {
+    own.Win_call_errhandler(target.win, unsupported);
+  } else if (target.file != MPI_FILE_NULL) {
+    own.File_call_errhandler(target.file, unsupported);
+  } else {
+    own.Comm_call_errhandler(target.comm == MPI_COMM_NULL ? comm_for_errors() : target.comm, unsupported);
+  }
+  return unsupported;
+}
+
+template <Function function, class Result, class... Arguments>
+auto lacking(Arguments... arguments) {
+  if constexpr (std::is_same_v<Result, kind::ToolError>) {
+    // The tool interface invokes no handler and has its own codes (MPI 5.0, section 15.3.10).
+    announce(function);
+    return MPI_T_ERR_NOT_SUPPORTED;
+  } else {
+    Target target;
+    (target.consider(arguments), ...);
+    const int code = raise_unsupported(function, target);
+    if constexpr (HandleKind<Result>) {
+      return reinterpret_cast<typename Result::Type>(Result::constants[0].standard);
+    } else {
+      return code;
+    }
+  }
+}
+
+namespace lacked {
+#include "generated/missing.inc"
+}
+
+int error_string(int code, char* text, int* length) {
+  const int result = error_string_below(code, text, length);
+  if (result == MPI_SUCCESS && code == unsupported && last_missing != Function::count) {
+    const std::size_t used = std::strlen(text);
+    std::snprintf(text + used, MPI_MAX_ERROR_STRING - used, " (last missing: %s in %s)", mpi_name(last_missing), back_end_path);
+    *length = static_cast<int>(std::strlen(text));
+  }
+  return result;
+}
+
+}  // namespace
+
+void fill_missing(Table& table, const std::string& back_end) {
+  back_end_path = back_end.c_str();
+  bool any = false;
+#define MPIMUX_FUNCTION(name)                          \
+  if (table.name == nullptr) {                         \
+    table[Function::name] = address_of(lacked::name); \
+    any = true;                                        \
+  }
+#include "generated/functions.inc"
+#undef MPIMUX_FUNCTION
+  if (any) error_string_below = std::exchange(table.Error_string, error_string);
+}
+
+}  // namespace mpimux::front

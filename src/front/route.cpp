@@ -1,0 +1,153 @@
+// Joins the loader, the adapters, emulation and the wrappers into a route.
+#include "front/route.hpp"
+
+#include <cerrno>
+#include <mutex>
+
+#include "emulate/emulate.hpp"
+#include "front/missing.hpp"
+#include "front/start.hpp"
+#include "front/wrappers.hpp"
+#include "loader/back_end.hpp"
+#include "loader/failure.hpp"
+#include "loader/files.hpp"
+#include "translate/back_end.hpp"
+
+namespace mpimux::front {
+namespace {
+
+using loader::Abi;
+using loader::Library;
+
+enum class Stage { not_begun, loading_back_end, loading_wrappers, installed };
+
+// Recursive, because libraries' constructors may call MPI while they are being loaded.
+std::recursive_mutex mutex;
+Stage stage = Stage::not_begun;
+Route* the_route = nullptr;
+Library* the_back_end = nullptr;
+
+Table functions_of(const Library& library) {
+  Table table{};
+  for (const Function function : all_functions) {
+    void* address = library.find(pmpi_name(function));
+    // A back end that itself depends on this library would otherwise call itself for ever.
+    table[function] = is_stub(address) ? nullptr : address;
+  }
+  return table;
+}
+
+translate::BackEndAdapter adapt(const loader::Choice& choice, const Table& native) {
+  const auto find = [](const char* symbol) { return the_back_end->find(symbol); };
+  switch (choice.installation.identity.abi) {
+    case Abi::mpich: return translate::adapt_back_end<abi::Mpich>(native, find);
+    case Abi::openmpi: return translate::adapt_back_end<abi::OpenMpi>(native, find);
+    case Abi::standard: break;
+  }
+  int major = 0;
+  int minor = 0;
+  native.Abi_get_version(&major, &minor);
+  if (major != MPI_ABI_VERSION) {
+    throw loader::Failure(choice.refusal("has version " + std::to_string(major) + " of the standard ABI, not version 1"));
+  }
+  return {native, nullptr};
+}
+
+void fill_gaps(Route& route, const Table& native, const Table& adapted) {
+  Table& table = route.targets.pmpi = adapted;
+  emulate::supply(table);
+  for (const Function function : all_functions) {
+    route.source(function) = table[function] == nullptr             ? Source::missing
+                             : table[function] != adapted[function] ? Source::emulation
+                             : table[function] == native[function]  ? Source::direct
+                                                                    : Source::adapter;
+  }
+  fill_missing(table, route.library);
+  guard_start(table, route.library);
+  route.targets.mpi = own = table;
+}
+
+void build(Route& route) {
+  const auto choice = loader::choose_back_end(loader::setting(loader::variable::back_end));
+  const auto& identity = choice.installation.identity;
+  route.library = choice.installation.library;
+  route.vendor = identity.vendor;
+  route.abi = name_of(identity.abi);
+  route.wrappers = find_wrappers(identity.abi, route.library);
+
+  the_back_end = new Library(loader::load_back_end(choice, {core()}));
+  for (const auto& other : loader::other_mpis(*the_back_end)) {
+    loader::report(loader::concat("warning: a second MPI is in this process: ", other, ", besides the back end ", route.library,
+                          ". Code that was built for it will misbehave; rebuild that code with mpimux's mpicc."));
+  }
+  const Table native = functions_of(*the_back_end);
+  const auto adapter = adapt(choice, native);
+  fill_gaps(route, native, adapter.functions);
+
+  stage = Stage::loading_wrappers;
+  load_wrappers(route, native, adapter.callee);
+}
+
+void install(const Route& route) {
+  for (const Function function : all_functions) publish(mpimux_slots.pmpi[function], route.targets.pmpi[function]);
+  for (const Function function : all_functions) publish(mpimux_slots.mpi[function], route.targets.mpi[function]);
+}
+
+void narrate_route(const Route& route) {
+  const auto count = [&](Source source) { return std::to_string(std::count(route.sources.begin(), route.sources.end(), source)); };
+  loader::narrate("route: ", count(Source::direct), " functions direct, ", count(Source::adapter), " through the adapter, ",
+                  count(Source::emulation), " emulated, ", count(Source::missing), " missing");
+}
+
+// For a call that the back end's constructors make before their imports are rebound.
+void* own_function_of_back_end(Function function) {
+  const auto library = Library::if_loaded(the_route->library.c_str());
+  void* address = library ? library->find(pmpi_name(function)) : nullptr;
+  if (address == nullptr) loader::fail(loader::concat(mpi_name(function), " was called while the back end was being loaded."));
+  return address;
+}
+
+}  // namespace
+
+const Route& route() {
+  const std::lock_guard lock(mutex);
+  if (stage != Stage::not_begun) return *the_route;
+  const int saved_errno = errno;
+  try {
+    stage = Stage::loading_back_end;
+    the_route = new Route;  // never destroyed: MPI may be called from exit handlers
+    build(*the_route);
+    narrate_route(*the_route);
+  } catch (const std::bad_alloc&) {
+    loader::fail("out of memory while loading the back end.");
+  } catch (const std::exception& error) {
+    loader::fail(error.what());
+  }
+  install(*the_route);
+  stage = Stage::installed;
+  dlerror();
+  errno = saved_errno;
+  return *the_route;
+}
+
+const Library& back_end() {
+  route();
+  return *the_back_end;
+}
+
+const Library& core() {
+  static const Library library = *Library::containing(&mutex);
+  return library;
+}
+
+}  // namespace mpimux::front
+
+void* mpimux_resolve(void** slot) {
+  using namespace mpimux;
+  const std::lock_guard lock(front::mutex);
+  const Route& route = front::route();
+  const auto index = static_cast<std::size_t>(slot - reinterpret_cast<void**>(&mpimux_slots));
+  const auto function = static_cast<Function>(index % function_count);
+  if (front::stage == front::Stage::loading_back_end) return front::own_function_of_back_end(function);
+  return front::stage == front::Stage::installed ? *slot : route.targets.pmpi[function];
+}

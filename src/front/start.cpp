@@ -1,0 +1,96 @@
+// Guards the calls that start an MPI.
+#include "front/start.hpp"
+
+#include <utility>
+
+#include "loader/back_end.hpp"
+#include "loader/failure.hpp"
+#include "loader/launcher.hpp"
+
+namespace mpimux::front {
+namespace {
+
+using loader::concat;
+
+const char* back_end_path = nullptr;
+decltype(Table::Init) init_below = nullptr;
+decltype(Table::Init_thread) init_thread_below = nullptr;
+decltype(Table::Session_init) session_init_below = nullptr;
+decltype(Table::T_init_thread) tool_init_below = nullptr;
+
+std::string remedy(const loader::Launcher& launcher) {
+  const std::string own_launcher = loader::Installation::of_library(back_end_path).launcher();
+  std::string text = launcher.vendor.empty()
+                         ? "Give the launcher a process interface that this MPI was built for (srun --mpi=list), or start the job with mpimux's mpiexec"
+                         : "Unset MPI_DLL_NAME to use the launcher's own MPI, or start the job with mpimux's mpiexec";
+  if (!own_launcher.empty()) text += " or " + own_launcher;
+  return text + ". If the ranks are meant to run alone, set MPIMUX_CHECK_LAUNCHER=0.";
+}
+
+std::optional<loader::Launcher> launcher_to_check() {
+  auto launcher = loader::detect_launcher();
+  const bool wanted = loader::setting(loader::variable::check_launcher).enabled(true);
+  return wanted && launcher && launcher->ranks() > 0 ? launcher : std::nullopt;
+}
+
+// Under a launcher that it cannot talk to, an MPI starts each rank as a job of its own, and says nothing.
+void check_job_size(const loader::Launcher& launcher, int size) {
+  if (size == launcher.ranks()) return;
+  loader::fail(concat(launcher.name, " started ", std::to_string(launcher.ranks()), " ranks (", launcher.job_size.source,
+                      "), but the back end ", back_end_path, " sees a world of ", std::to_string(size),
+                      ": they do not work together. ", remedy(launcher)));
+}
+
+void check_world() {
+  const auto launcher = launcher_to_check();
+  MPI_Comm parent = MPI_COMM_NULL;
+  int size = 0;
+  if (!launcher || own.Comm_get_parent(&parent) != MPI_SUCCESS || parent != MPI_COMM_NULL) return;
+  if (own.Comm_size(MPI_COMM_WORLD, &size) == MPI_SUCCESS) check_job_size(*launcher, size);
+}
+
+void check_session(MPI_Session session) {
+  const auto launcher = launcher_to_check();
+  MPI_Group world = MPI_GROUP_NULL;
+  int size = 0;
+  if (!launcher || own.Group_from_session_pset(session, "mpi://WORLD", &world) != MPI_SUCCESS) return;
+  own.Group_size(world, &size);
+  own.Group_free(&world);
+  check_job_size(*launcher, size);
+}
+
+template <class Start, class Check>
+int guarded(Start start, Check check) {
+  const loader::FloatingPointTrapsOff traps_off;
+  const int code = start();
+  if (code == MPI_SUCCESS) check();
+  return code;
+}
+
+int init(int* argc, char*** argv) {
+  return guarded([&] { return init_below(argc, argv); }, check_world);
+}
+
+int init_thread(int* argc, char*** argv, int required, int* provided) {
+  return guarded([&] { return init_thread_below(argc, argv, required, provided); }, check_world);
+}
+
+int session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session) {
+  return guarded([&] { return session_init_below(info, errhandler, session); }, [&] { check_session(*session); });
+}
+
+int tool_init(int required, int* provided) {
+  return guarded([&] { return tool_init_below(required, provided); }, [] {});
+}
+
+}  // namespace
+
+void guard_start(Table& table, const std::string& back_end) {
+  back_end_path = back_end.c_str();
+  init_below = std::exchange(table.Init, init);
+  init_thread_below = std::exchange(table.Init_thread, init_thread);
+  session_init_below = std::exchange(table.Session_init, session_init);
+  tool_init_below = std::exchange(table.T_init_thread, tool_init);
+}
+
+}  // namespace mpimux::front

@@ -1,0 +1,28 @@
+# The generator, and the target mpimux_headers, which brings its output and the public headers.
+find_package(fmt 8 REQUIRED)
+
+mpimux_part(generator FOLDER . SOURCES adapters.cpp declarations.cpp model.cpp USES fmt::fmt)
+add_executable(mpimux_generate main.cpp)
+target_link_libraries(mpimux_generate PRIVATE mpimux_generator)
+# It runs once, so the time to compile it is all that counts.
+target_compile_options(mpimux_generator PRIVATE -O0)
+
+set(generated
+  ${stage_include}/mpimux/constants.h ${stage_include}/mpimux/prototypes.h
+  ${stage}/generated/adapters.inc ${stage}/generated/functions.inc ${stage}/generated/kinds.inc
+  ${stage}/generated/missing.inc)
+add_custom_command(OUTPUT ${stage}/generated/stamp BYPRODUCTS ${generated}
+  COMMAND mpimux_generate ${PROJECT_SOURCE_DIR} ${stage_include} ${stage}/generated
+  COMMAND ${CMAKE_COMMAND} -E touch ${stage}/generated/stamp
+  DEPENDS mpimux_generate ${PROJECT_SOURCE_DIR}/dispatch/functions.def ${PROJECT_SOURCE_DIR}/dispatch/kinds.def
+    ${PROJECT_SOURCE_DIR}/src/abi/constants.def
+  COMMENT "Expanding the function table" VERBATIM)
+add_custom_target(mpimux_generated DEPENDS ${stage}/generated/stamp)
+
+foreach(header mpi.h mpi-ext.h mpimux.h mpimux/legacy.h)
+  configure_file(${PROJECT_SOURCE_DIR}/include/${header} ${stage_include}/${header} COPYONLY)
+endforeach()
+
+add_library(mpimux_headers INTERFACE)
+target_include_directories(mpimux_headers INTERFACE ${PROJECT_SOURCE_DIR}/include ${stage_include} ${stage})
+add_dependencies(mpimux_headers mpimux_generated)

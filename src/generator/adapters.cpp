@@ -1,0 +1,130 @@
+// Emits one adapter template for each function. An adapter only names a converter for each
+// parameter; what the converters do is in src/translate.
+#include <algorithm>
+#include <regex>
+
+#include "generator/emitters.hpp"
+#include "generator/text.hpp"
+
+namespace mpimux::generator {
+namespace {
+
+std::string caller_type(const Kind& kind) { return "Caller<Link, kind::" + kind.name + ">"; }
+
+std::string declaration(const Function& function, const Parameter& parameter) {
+  const Kind& kind = *parameter.kind;
+  if (kind.family == Family::rest) return {};
+  std::string type = function.type_of(parameter, kind.converted() ? caller_type(kind) : "");
+  if (kind.family == Family::record) type += '*';
+  return type + " " + parameter.name;
+}
+
+std::string converter_name(const Parameter& parameter) {
+  if (parameter.kind->family == Family::callback) return "Callback";
+  if (parameter.kind->family == Family::pointer) return "Pointer";
+  if (parameter.async && parameter.length) return "KeptArray";
+  const std::string name = parameter.direction == Direction::in    ? "In"
+                           : parameter.direction == Direction::out ? "Out"
+                                                                   : "InOut";
+  return parameter.length ? name + "Array" : name;
+}
+
+// Lengths and contexts are written against the standard ABI, whatever the caller's is.
+std::string in_standard_terms(const Function& function, const std::string& expression) {
+  static const std::regex word(R"(\w+|\W)");
+  std::string text;
+  for (std::sregex_iterator token(expression.begin(), expression.end(), word), end; token != end; ++token) {
+    const Parameter* parameter = function.find(token->str());
+    const bool converted = parameter != nullptr && parameter->kind->converted() &&
+                           (parameter->by_value() || parameter->kind->family == Family::pointer);
+    text += converted ? fmt::format("standard<Link, kind::{}>({})", parameter->kind->name, parameter->name)
+                      : token->str();
+  }
+  return text;
+}
+
+// Requests, and arrays of statuses, have a converter that serves only the common case.
+bool has_quick_path(const Parameter& parameter) {
+  if (parameter.kind->name == "Request") return parameter.direction == Direction::inout || parameter.length;
+  return parameter.kind->name == "Status" && parameter.length;
+}
+
+std::string converter(const Function& function, const Parameter& parameter, const std::string& path) {
+  std::string arguments = parameter.name;
+  if (parameter.length) arguments += ", " + in_standard_terms(function, *parameter.length);
+  if (!parameter.context.empty()) arguments += ", " + in_standard_terms(function, parameter.context);
+  std::string variant;
+  if (has_quick_path(parameter)) {
+    variant = ", Path::" + path + (parameter.context.empty() ? "" : ", decltype(" + parameter.context + ")");
+  }
+  return fmt::format("  {}<Link, kind::{}{}> {}_({});\n", converter_name(parameter), parameter.kind->name, variant,
+                     parameter.name, arguments);
+}
+
+std::string definition(const Function& function, const std::string& head, const std::string& path,
+                       const std::string& if_unready) {
+  const auto& parameters = function.parameters;
+  std::string text;
+  add_line(text, "template <class Link>\n{}({}) {{", head,
+           join(parameters, [&](const Parameter& each) { return declaration(function, each); }));
+  std::vector<std::string> converters;
+  for (const auto& parameter : parameters) {
+    if (!parameter.kind->converted()) continue;
+    text += converter(function, parameter, path);
+    converters.push_back(parameter.name + "_");
+  }
+  add_line(text, "  if (!ready({})) [[unlikely]] return {};", fmt::join(converters, ", "), if_unready);
+  add_line(text, "  const int code = call<Link, Function::{}>({});", function.name,
+           join(parameters, [](const Parameter& each) -> std::string {
+             if (each.kind->family == Family::rest) return {};
+             return each.kind->converted() ? each.name + "_.get()" : each.name;
+           }));
+  // Last parameter first: an array that has to outlive the call needs the converted request.
+  converters.emplace_back("code");
+  std::reverse(converters.begin(), converters.end());
+  add_line(text, "  return finish<Link>({});\n}}", fmt::join(converters, ", "));
+  return text;
+}
+
+std::string adapter(const Function& function) {
+  const auto& parameters = function.parameters;
+  const auto comm = std::find_if(parameters.begin(), parameters.end(),
+                                 [](auto& each) { return each.kind->name == "Comm" && each.by_value(); });
+  const auto refusal = fmt::format("out_of_memory<Link>({})", comm == parameters.end() ? "" : comm->name);
+  if (std::none_of(parameters.begin(), parameters.end(), has_quick_path)) {
+    return definition(function, "int " + function.name, "general", refusal);
+  }
+  const auto general = function.name + "_general";
+  return definition(function, "[[gnu::noinline]] int " + general, "general", refusal) +
+         definition(function, "int " + function.name, "quick", general + "<Link>(" + function.arguments() + ")");
+}
+
+// "to_int(Comm)" names manual::to_int<Link, Function::Comm_toint, kind::Comm>.
+std::string manual_adapter(const Function& function) {
+  const auto open = function.manual.find('(');
+  const auto kind =
+      open == std::string::npos ? "" : ", kind::" + function.manual.substr(open + 1, function.manual.size() - open - 2);
+  return fmt::format("manual::{}<Link, Function::{}{}>()", function.manual.substr(0, open), function.name, kind);
+}
+
+}  // namespace
+
+std::string adapters(const Model& model) {
+  std::string text;
+  std::string generated;
+  std::string manual;
+  for (const auto& function : model.functions) {
+    if (!function.manual.empty()) {
+      add_line(manual, "  table[Function::{}] = {};", function.name, manual_adapter(function));
+    } else if (!function.result->converted()) {
+      add_line(manual, "  table[Function::{0}] = Link::callee[Function::{0}];", function.name);
+    } else {
+      text += adapter(function);
+      add_line(generated, "  table[Function::{0}] = address_of({0}<Link>);", function.name);
+    }
+  }
+  return text + "template <class Link>\nvoid fill_generated(Table& table) {\n" + generated + "}\n" +
+         "template <class Link>\nvoid fill_manual(Table& table) {\n" + manual + "}\n";
+}
+
+}  // namespace mpimux::generator

@@ -1,0 +1,83 @@
+// Emits what only restates the tables: the public header's lists, and the same facts for C++.
+#include "generator/emitters.hpp"
+#include "generator/text.hpp"
+
+namespace mpimux::generator {
+namespace {
+
+std::string vendor_value(const std::string& column) {
+  const auto at = column.find('@');
+  const std::string value = column.substr(0, at);
+  const std::string since = at == std::string::npos ? "nullptr" : "\"PMPI_" + column.substr(at + 1) + '"';
+  if (value == "-") return "{}";
+  if (value[0] != '&' && value[0] != '*') return fmt::format("{{Form::number, {}, nullptr, {}}}", value, since);
+  return fmt::format("{{Form::{}, 0, \"{}\", {}}}", value[0] == '&' ? "address_of" : "stored_in", value.substr(1),
+                     since);
+}
+
+}  // namespace
+
+std::string public_constants(const Model& model) {
+  std::string text;
+  for (const auto& kind : model.kinds) {
+    const auto& type = kind.written_type.empty() ? kind.type : kind.written_type;
+    for (const auto& constant : kind.constants) {
+      // Plain integers stay usable in #if.
+      if (type != "int") {
+        add_line(text, "#define MPI_{} (({}){})", constant.name, type, constant.standard);
+      } else if (constant.standard[0] == '-') {
+        add_line(text, "#define MPI_{} ({})", constant.name, constant.standard);
+      } else {
+        add_line(text, "#define MPI_{} {}", constant.name, constant.standard);
+      }
+    }
+  }
+  return text;
+}
+
+std::string public_prototypes(const Model& model) {
+  std::string text;
+  for (const char* prefix : {"MPI", "PMPI"}) {
+    for (const auto& function : model.functions) {
+      add_line(text, "MPIMUX_PUBLIC {} {}_{}({});", function.result->type, prefix, function.name,
+               function.signature());
+    }
+  }
+  return text;
+}
+
+std::string function_list(const Model& model) {
+  std::string text;
+  for (const auto& function : model.functions) add_line(text, "MPIMUX_FUNCTION({})", function.name);
+  return text;
+}
+
+std::string kind_tags(const Model& model) {
+  std::string text;
+  for (const auto& kind : model.kinds) {
+    if (!kind.converted() && kind.constants.empty()) continue;
+    add_line(text, "struct {} {{\n  using Type = {};\n  static constexpr Family family = Family::{};", kind.name,
+             kind.type, kind.family_name);
+    add_line(text, "  static constexpr std::array<Constant, {}> constants{{{{", kind.constants.size());
+    for (const auto& constant : kind.constants) {
+      add_line(text, "    {{\"MPI_{}\", {}, {}, {}}},", constant.name, constant.standard,
+               vendor_value(constant.mpich), vendor_value(constant.openmpi));
+    }
+    text += "  }};\n};\n";
+  }
+  add_line(text, "using WithConstants = List<{}>;",
+           join(model.kinds, [](const Kind& kind) { return kind.constants.empty() ? "" : kind.name; }));
+  return text;
+}
+
+std::string missing_functions(const Model& model) {
+  std::string text;
+  for (const auto& function : model.functions) {
+    add_line(text, "{} {}({}) {{ return lacking<Function::{}, kind::{}>({}); }}", function.result->type,
+             function.name, function.signature(), function.name,
+             function.result->converted() ? function.result->name : "Int", function.arguments());
+  }
+  return text;
+}
+
+}  // namespace mpimux::generator

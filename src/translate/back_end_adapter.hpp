@@ -1,0 +1,47 @@
+// Defines adapt_back_end. Each vendor's source file instantiates it, so that they compile in parallel.
+#pragma once
+
+#include <string>
+
+#include "translate/adapters.hpp"
+#include "translate/back_end.hpp"
+
+namespace mpimux::translate {
+
+template <class Link>
+int add_stand_in_class(const char* text) {
+  int added = 0;
+  call<Link, Function::Add_error_class>(&added);
+  call<Link, Function::Add_error_string>(added, text);
+  return added;
+}
+
+template <class Link>
+ErrorCodes::Vendor vendor_errors() {
+  using Vendor = typename Link::Vendor;
+  ErrorCodes::Vendor errors{{},
+                            Constants<Vendor, kind::Int>::to_vendor(MPI_ERR_LASTCODE),
+                            Vendor::error_class_mask,
+                            add_stand_in_class<Link>};
+  for (std::size_t row = 0; row < kind::ErrorCode::constants.size(); ++row) {
+    errors.classes.push_back(static_cast<int>(Constants<Vendor, kind::ErrorCode>::vendor_value(row)));
+  }
+  return errors;
+}
+
+template <class Vendor>
+BackEndAdapter adapt_back_end(const Table& functions, const FindSymbol& find) {
+  using Link = BackEndLink<Vendor>;
+  Link::callee = functions;
+  for (const Function function : all_functions) {
+    const std::string_view name = pmpi_name(function);
+    const auto object = name.substr(0, name.rfind('_'));
+    if (name.ends_with("_toint")) Link::callee[function] = find((std::string(object) + "_c2f").c_str());
+    if (name.ends_with("_fromint")) Link::callee[function] = find((std::string(object) + "_f2c").c_str());
+  }
+  bind_values<Vendor>(find, kind::WithConstants{});
+  error_codes<Vendor> = new ErrorCodes(vendor_errors<Link>());
+  return {make_adapters<Link>(), &Link::callee};
+}
+
+}  // namespace mpimux::translate

@@ -1,0 +1,97 @@
+// Converts numbers and pointers that have special values.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "abi/abis.hpp"
+
+namespace mpimux::translate {
+
+// The address of a symbol in a vendor's library, or null.
+using FindSymbol = std::function<void*(const char*)>;
+
+// No ABI gives this value a meaning, so an MPI answers it with its own error.
+inline constexpr int meaningless = -32765;
+
+inline std::intptr_t resolve(const VendorValue& value, const FindSymbol& find, std::intptr_t if_absent) {
+  if (value.form == Form::absent || (value.since != nullptr && find(value.since) == nullptr)) return if_absent;
+  if (value.form == Form::number) return value.number;
+  const auto* address = static_cast<const std::intptr_t*>(find(value.symbol));
+  if (address == nullptr) return if_absent;
+  return value.form == Form::address_of ? reinterpret_cast<std::intptr_t>(address) : *address;
+}
+
+template <class Vendor, class Kind>
+class Constants {
+ public:
+  static void bind(const FindSymbol& find) {
+    for (std::size_t i = 0; i < count; ++i) {
+      resolved_[i] = resolve(Kind::constants[i].*Vendor::column, find, meaningless);
+    }
+  }
+
+  template <class Number>
+  static Number to_vendor(Number value) {
+    if (all_negative && value >= 0) [[likely]] return value;
+    if (any([&](Number standard, Number vendor) { return value == standard && (value = vendor, true); })) return value;
+    // What means nothing to the program must not mean something to the vendor: rank -2, say.
+    const bool collides = std::is_same_v<Number, int> && any([&](Number, Number vendor) { return value == vendor; });
+    return collides ? meaningless : value;
+  }
+
+  template <class Number>
+  static Number to_standard(Number value) {
+    if (all_negative && value >= 0) [[likely]] return value;
+    any([&](Number standard, Number vendor) { return value == vendor && (value = standard, true); });
+    return value;
+  }
+
+  // For sets of flags. A flag that the standard lacks stays unknown to the vendor.
+  static int flags_to_vendor(int flags) {
+    if (flags == 0) [[likely]] return 0;
+    int converted = 0;
+    any([&](int standard, int vendor) {
+      if ((flags & standard) != 0) converted |= vendor;
+      flags &= ~standard;
+      return false;
+    });
+    return flags == 0 ? converted : converted | 1 << 24;
+  }
+
+  static int flags_to_standard(int flags) {
+    int converted = 0;
+    any([&](int standard, int vendor) {
+      if ((flags & vendor) != 0) converted |= standard;
+      return false;
+    });
+    return converted;
+  }
+
+  static std::intptr_t vendor_value(std::size_t row) { return resolved_[row]; }
+
+ private:
+  static constexpr std::size_t count = Kind::constants.size();
+  static constexpr bool all_negative = std::all_of(Kind::constants.begin(), Kind::constants.end(), [](auto& row) {
+    return row.standard < 0 && (row.*Vendor::column).number < 0;
+  });
+
+  template <std::size_t row>
+  static std::intptr_t vendor_value() {
+    constexpr VendorValue value = Kind::constants[row].*Vendor::column;
+    return value.form == Form::number && value.since == nullptr ? value.number : resolved_[row];
+  }
+
+  // Unrolled, so that each row becomes one comparison with an immediate.
+  template <class Test>
+  static bool any(Test test) {
+    return [&]<std::size_t... row>(std::index_sequence<row...>) {
+      return (test(Kind::constants[row].standard, vendor_value<row>()) || ...);
+    }(std::make_index_sequence<count>{});
+  }
+
+  static inline std::array<std::intptr_t, count> resolved_{};
+};
+
+}  // namespace mpimux::translate

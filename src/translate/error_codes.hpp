@@ -1,0 +1,62 @@
+// Converts a back end's error codes and classes.
+//
+// Standard numbers:  up to 1018      the predefined classes
+//                    2048 to 16383   the back end's own codes, which carry its detailed messages
+//                    from 16384      classes and codes that the program adds
+#pragma once
+
+#include <array>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "abi/kinds.hpp"
+
+namespace mpimux::translate {
+
+class ErrorCodes {
+ public:
+  struct Vendor {
+    std::vector<int> classes;  // one for each row of kind::ErrorCode; `meaningless` where it has none
+    int last_code;
+    int class_mask;
+    int (*add_class)(const char* text);
+  };
+
+  explicit ErrorCodes(Vendor vendor) : vendor_(std::move(vendor)) {}
+
+  int to_standard(int vendor_code) noexcept;
+  int to_vendor(int standard_code) noexcept;
+
+  // For what MPI_Add_error_class and MPI_Add_error_code return, and for their removal.
+  int adopt(int vendor_code) noexcept;
+  void retire(int standard_code) noexcept;
+  [[nodiscard]] const int* last_used() const { return &last_used_; }
+
+  // The name of a standard class that the vendor lacks; null for any other code.
+  [[nodiscard]] const char* absent_class(int standard_code) const;
+
+ private:
+  // A detailed code is (place << 6) + its class, so it keeps its class for ever. Its place, and so its
+  // message, is reused after 224 other codes of that class; MPICH itself keeps fewer messages.
+  static constexpr int class_bits = 6;
+  static constexpr int first_place = 32;
+  static constexpr int places = (MPI_ERR_LASTCODE >> class_bits) + 1 - first_place;
+
+  struct Recent {
+    std::array<int, places> codes{};
+    int next = 0;
+  };
+
+  [[nodiscard]] int standard_class(int vendor_class) const;
+  int remember(int standard_class, int vendor_code);
+
+  Vendor vendor_;
+  std::recursive_mutex mutex_;
+  std::map<int, Recent> recent_;     // by standard class
+  std::map<int, int> added_;         // standard to vendor
+  std::map<int, int> added_reverse_; // vendor to standard
+  int last_used_ = MPI_ERR_LASTCODE;
+};
+
+}  // namespace mpimux::translate

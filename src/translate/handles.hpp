@@ -1,0 +1,85 @@
+// Converts handles. A predefined handle is looked up; any other is the vendor's own value, so it needs
+// no table, no lock and no freeing.
+#pragma once
+
+#include "translate/constants.hpp"
+
+namespace mpimux::translate {
+
+using abi::Standard;
+
+template <HandleKind Kind>
+inline constexpr std::intptr_t null_handle = Kind::constants[0].standard;
+
+inline bool is_predefined(std::intptr_t handle) {
+  return static_cast<std::uintptr_t>(handle) < Standard::predefined_limit;
+}
+
+// The vendor's value of each predefined handle, indexed by the standard's.
+template <class Vendor>
+inline std::array<typename Vendor::template Handle<kind::Comm>, Standard::predefined_limit> predefined{};
+
+template <class Vendor, HandleKind Kind>
+class Handles {
+ public:
+  using Handle = typename Vendor::template Handle<Kind>;
+
+  // A constant that the vendor lacks becomes its null handle, which it refuses by name.
+  static void bind(const FindSymbol& find) {
+    const auto null = resolve(Kind::constants[0].*Vendor::column, find, 0);
+    for (const Constant& row : Kind::constants) {
+      predefined<Vendor>[row.standard] = static_cast<Handle>(resolve(row.*Vendor::column, find, null));
+    }
+    if constexpr (hashed) {
+      while (!try_to_fill_hash()) multiplier_ += 0x3c6ef372;
+    }
+  }
+
+  static Handle null() { return predefined<Vendor>[null_handle<Kind>]; }
+
+  static Handle to_vendor(std::intptr_t handle) {
+    if constexpr (std::is_same_v<Kind, kind::Comm>) {
+      constexpr auto world = Kind::constants[1].standard;
+      if (handle == world) [[likely]] return predefined<Vendor>[world];
+    }
+    if (__builtin_expect(is_predefined(handle), hashed)) return predefined<Vendor>[handle];
+    return static_cast<Handle>(handle);
+  }
+
+  static std::intptr_t to_standard(Handle handle) {
+    if constexpr (hashed) {
+      const std::intptr_t candidate = by_hash_[hash(handle)];
+      if (predefined<Vendor>[candidate] == handle) return candidate;
+    } else {
+#pragma GCC unroll 4
+      for (const Constant& row : Kind::constants) {
+        if (predefined<Vendor>[row.standard] == handle) [[unlikely]] return row.standard;
+      }
+    }
+    return handle;
+  }
+
+ private:
+  static constexpr bool hashed = Kind::constants.size() > 4;
+  static constexpr int hash_bits = 10;
+
+  static std::size_t hash(Handle handle) { return static_cast<std::uint32_t>(handle) * multiplier_ >> (32 - hash_bits); }
+
+  // About one multiplier in sixteen spreads the datatypes without a collision.
+  static bool try_to_fill_hash() {
+    by_hash_.fill(null_handle<Kind>);
+    for (const Constant& row : Kind::constants) {
+      const Handle handle = predefined<Vendor>[row.standard];
+      auto& entry = by_hash_[hash(handle)];
+      if (predefined<Vendor>[entry] == handle) continue;
+      if (entry != null_handle<Kind> || hash(handle) == hash(null())) return false;
+      entry = static_cast<std::uint16_t>(row.standard);
+    }
+    return true;
+  }
+
+  static inline std::uint32_t multiplier_ = 0x9e3779b1;
+  static inline std::array<std::uint16_t, hashed ? 1 << hash_bits : 0> by_hash_{};
+};
+
+}  // namespace mpimux::translate

@@ -1,0 +1,36 @@
+// Keeps a converted array alive for as long as the request that uses it.
+//
+// The program gets the complement of the block's address as its request. That is negative, so the
+// signed comparison that spots a null request spots it too, and other requests pay nothing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace mpimux::translate {
+
+struct Kept {
+  std::intptr_t request;  // the real request, or a further block's handle
+  int integer;
+
+  // Null if memory has run out.
+  static Kept* allocate(std::int64_t length, std::size_t element_size) noexcept;
+  void* data() { return this + 1; }
+  std::intptr_t handle() { return ~reinterpret_cast<std::intptr_t>(this); }
+
+  static bool marks(std::intptr_t request) { return request >> 56 == -1 && request != -1; }
+  static Kept* of(std::intptr_t request) { return reinterpret_cast<Kept*>(~request); }
+
+  static std::intptr_t& real_request(std::intptr_t request) {
+    Kept* kept = of(request);
+    while (marks(kept->request)) kept = of(kept->request);
+    return kept->request;
+  }
+  static void release(std::intptr_t request) noexcept;
+
+  static int to_int(std::intptr_t request) noexcept;
+  // 0 if the integer is not a kept request's.
+  static std::intptr_t from_int(int integer) noexcept;
+};
+
+}  // namespace mpimux::translate

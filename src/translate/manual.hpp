@@ -1,0 +1,140 @@
+// The few adapters whose parameters cannot be converted one by one. Each function here returns the
+// adapter for a row of functions.def that names it, or null.
+#pragma once
+
+#include "translate/requests.hpp"
+#include "translate/statuses.hpp"
+
+namespace mpimux::translate::manual {
+
+template <class Link, Function>
+void* none() {
+  return nullptr;
+}
+
+// A predefined handle's integer is its own value, and no other is below 4096 (MPI 5.0, section 20.4.5).
+// Other integers are the vendor's Fortran handles, which the link has under the name of the toint call.
+inline constexpr int first_integer = 4096;
+
+template <class Link, class Kind>
+inline constexpr bool handle_is_integer = sizeof(Callee<Link, Kind>) == sizeof(int);
+
+template <ToBackEnd Link, Function function, class Kind>
+void* to_int() {
+  if (!handle_is_integer<Link, Kind> && Link::callee[function] == nullptr) return nullptr;
+  return address_of(+[](std::intptr_t handle) {
+    if (OneOf<Kind, kind::Request> && Kept::marks(handle)) return Kept::to_int(handle);
+    if (handle_is_integer<Link, Kind> || is_predefined(handle)) return static_cast<int>(handle);
+    return call<Link, function>(handle) + first_integer;
+  });
+}
+
+template <ToBackEnd Link, Function function, class Kind>
+void* from_int() {
+  if (!handle_is_integer<Link, Kind> && Link::callee[function] == nullptr) return nullptr;
+  return address_of(+[](int integer) -> std::intptr_t {
+    if (OneOf<Kind, kind::Request> && integer < 0) {
+      if (const auto kept = Kept::from_int(integer); kept != 0) return kept;
+    }
+    if (handle_is_integer<Link, Kind> || integer < first_integer) return static_cast<unsigned>(integer);
+    return outward<Link, Kind>(call<Link, function, Callee<Link, Kind>>(integer - first_integer));
+  });
+}
+
+template <class Link>
+const char* absent_class(int code) {
+  if constexpr (ToBackEnd<Link>) return error_codes<typename Link::Vendor>->absent_class(code);
+  return nullptr;
+}
+
+template <class Link, Function function>
+void* error_class() {
+  return address_of(+[](int code, int* its_class) {
+    if (its_class != nullptr && absent_class<Link>(code) != nullptr) {
+      *its_class = code;
+      return MPI_SUCCESS;
+    }
+    Out<Link, kind::ErrorCode> result(its_class);
+    return finish<Link>(call<Link, function>(inward<Link, kind::ErrorCode>(code), result.get()), result);
+  });
+}
+
+template <class Link, Function function>
+void* error_string() {
+  return address_of(+[](int code, char* text, int* length) {
+    const char* name = absent_class<Link>(code);
+    if (name != nullptr && text != nullptr && length != nullptr) {
+      *length = static_cast<int>(stpcpy(text, name) - text);
+      return MPI_SUCCESS;
+    }
+    return finish<Link>(call<Link, function>(inward<Link, kind::ErrorCode>(code), text, length));
+  });
+}
+
+// In both forms of the call, the constants are the last of the integers (MPI 5.0, section 5.1.13).
+template <class Link>
+void convert_contents(int combiner, int* integers, MPI_Count count) {
+  if (combiner != MPI_COMBINER_SUBARRAY && combiner != MPI_COMBINER_DARRAY) return;
+  int* order = integers + count - 1;
+  *order = outward<Link, kind::Order>(*order);
+  if (combiner == MPI_COMBINER_SUBARRAY) return;
+  const std::ptrdiff_t dimensions = integers[2];
+  int* sizes = order - 2 * dimensions;
+  int* distributions = sizes - dimensions;
+  for (int i = 0; i < dimensions; ++i) {
+    distributions[i] = outward<Link, kind::Distribution>(distributions[i]);
+    sizes[i] = outward<Link, kind::DistributionSize>(sizes[i]);
+  }
+}
+
+// `get` makes the call, given how many datatypes to ask for and where to put them. Open MPI reads as
+// many as it is told there is room for, so it is told of no more than exist.
+template <class Link, class Get>
+int get_contents(Caller<Link, kind::Datatype> datatype, bool large, int* integers, MPI_Count room,
+                 Caller<Link, kind::Datatype>* datatypes, Get get) {
+  MPI_Datatype type = standard<Link, kind::Datatype>(datatype);
+  MPI_Count integer_count = 0;
+  MPI_Count type_count = 0;
+  int combiner = MPI_COMBINER_NAMED;
+  int code = MPI_SUCCESS;
+  if (large) {
+    MPI_Count unused = 0;
+    code = own.Type_get_envelope_c(type, &integer_count, &unused, &unused, &type_count, &combiner);
+  } else {
+    std::array<int, 3> counts{};
+    code = own.Type_get_envelope(type, counts.data(), &counts[1], &counts[2], &combiner);
+    integer_count = counts[0];
+    type_count = counts[2];
+  }
+  if (code != MPI_SUCCESS) return ToBackEnd<Link> ? code : outward_error<Link>(code);
+  room = std::min(room, type_count);
+  OutArray<Link, kind::Datatype> converted(datatypes, room);
+  if (!converted.ready()) return out_of_memory<Link>();
+  code = finish<Link>(get(inward<Link, kind::Datatype>(datatype), room, converted.get()), converted);
+  if (code == MPI_SUCCESS) convert_contents<Link>(combiner, integers, integer_count);
+  return code;
+}
+
+template <class Link, Function function>
+void* type_get_contents() {
+  using Datatype = Caller<Link, kind::Datatype>;
+  if (Link::callee[function] == nullptr) return nullptr;
+  if constexpr (function == Function::Type_get_contents) {
+    return address_of(+[](Datatype datatype, int max_integers, int max_addresses, int max_datatypes, int* integers,
+                          MPI_Aint* addresses, Datatype* datatypes) {
+      return get_contents<Link>(datatype, false, integers, max_datatypes, datatypes, [&](auto type, auto room, auto* to) {
+        return call<Link, function>(type, max_integers, max_addresses, static_cast<int>(room), integers, addresses, to);
+      });
+    });
+  } else {
+    return address_of(+[](Datatype datatype, MPI_Count max_integers, MPI_Count max_addresses, MPI_Count max_counts,
+                          MPI_Count max_datatypes, int* integers, MPI_Aint* addresses, MPI_Count* counts,
+                          Datatype* datatypes) {
+      return get_contents<Link>(datatype, true, integers, max_datatypes, datatypes, [&](auto type, auto room, auto* to) {
+        return call<Link, function>(type, max_integers, max_addresses, max_counts, room, integers, addresses, counts, to);
+      });
+    });
+  }
+}
+
+}  // namespace mpimux::translate::manual

@@ -1,0 +1,66 @@
+// Converters for one number or handle. A null pointer is passed on, for the callee to refuse.
+#pragma once
+
+#include "translate/link.hpp"
+
+namespace mpimux::translate {
+
+template <class Link, class Kind>
+class In : public Converter {
+ public:
+  explicit In(Caller<Link, Kind> value) : value_(value) {}
+  [[nodiscard]] auto get() const { return inward<Link, Kind>(value_); }
+  void done() const {
+    if constexpr (ToBackEnd<Link> && OneOf<Kind, kind::RetiredErrorCode>) {
+      error_codes<typename Link::Vendor>->retire(value_);
+    }
+  }
+
+ private:
+  Caller<Link, Kind> value_;
+};
+
+// The callee writes straight into the caller's variable, which is then converted where it stands.
+template <class Link, class Kind>
+class Out : public Converter {
+  static_assert(sizeof(Callee<Link, Kind>) <= sizeof(Caller<Link, Kind>));
+
+ public:
+  explicit Out(Caller<Link, Kind>* place) : place_(place) {}
+  [[nodiscard]] auto* get() const { return reinterpret_cast<Callee<Link, Kind>*>(place_); }
+  void done() const {
+    // MPI_T accepts null for an output; no call succeeds with null for its request.
+    if (OneOf<Kind, kind::Request> || place_ != nullptr) *place_ = outward<Link, Kind>(*get());
+  }
+  // A failed call may set a handle to null. One that it left alone converts to itself.
+  void failed(int /*callee_code*/) const {
+    if (HandleKind<Kind> && place_ != nullptr) done();
+  }
+
+ private:
+  Caller<Link, Kind>* place_;
+};
+
+template <class Link, class Kind, Path = Path::general>
+class InOut : public Converter {
+ public:
+  explicit InOut(Caller<Link, Kind>* place) : place_(place) {}
+  auto* get() {
+    if (place_ == nullptr) [[unlikely]] return static_cast<Callee<Link, Kind>*>(nullptr);
+    value_ = inward<Link, Kind>(*place_);
+    return &value_;
+  }
+  void done() const {
+    if (place_ != nullptr) *place_ = outward<Link, Kind>(value_);
+  }
+  // A value that the callee refused may not convert back to what it was.
+  void failed(int /*callee_code*/) const {
+    if (place_ != nullptr && value_ != inward<Link, Kind>(*place_)) done();
+  }
+
+ private:
+  Caller<Link, Kind>* place_;
+  Callee<Link, Kind> value_;
+};
+
+}  // namespace mpimux::translate

@@ -1,0 +1,208 @@
+// Converters for the statuses of calls to a back end.
+//
+// The back end's whole status lives in the last bytes of the standard one. So the count and the
+// cancellation flag are never converted, and only the source, tag and error code are.
+#pragma once
+
+#include <climits>
+#include <cstring>
+
+#include "translate/arrays.hpp"
+#include "translate/scalars.hpp"
+#include "translate/vector.hpp"
+
+namespace mpimux::translate {
+
+template <class Link>
+using CalleeStatus = typename Link::CalleeAbi::Status;
+
+template <class Link>
+inline constexpr std::size_t status_offset = sizeof(MPI_Status) - sizeof(CalleeStatus<Link>);
+
+// Open MPI's status is four bytes too long: its source lies on the standard's MPI_ERROR.
+template <class Link>
+inline constexpr bool covers_error = status_offset<Link> < offsetof(MPI_Status, MPI_internal);
+
+template <class Link>
+CalleeStatus<Link>* inner_status(const MPI_Status* status) {
+  return reinterpret_cast<CalleeStatus<Link>*>(reinterpret_cast<std::uintptr_t>(status) + status_offset<Link>);
+}
+
+template <class Link>
+auto* ignored_status() {
+  return reinterpret_cast<CalleeStatus<Link>*>((kind::Status::constants[0].*Link::Vendor::column).number);
+}
+
+// Copies all but MPI_ERROR.
+template <class Link>
+void status_to_standard(const CalleeStatus<Link>& from, MPI_Status& to) {
+  const int error = to.MPI_ERROR;
+  *inner_status<Link>(&to) = from;
+  to.MPI_SOURCE = outward<Link, kind::Rank>(from.MPI_SOURCE);
+  to.MPI_TAG = outward<Link, kind::Tag>(from.MPI_TAG);
+  to.MPI_ERROR = error;
+}
+
+template <class Link>
+CalleeStatus<Link> status_to_vendor(const MPI_Status& from) {
+  CalleeStatus<Link> to = *inner_status<Link>(&from);
+  to.MPI_SOURCE = inward<Link, kind::Rank>(from.MPI_SOURCE);
+  to.MPI_TAG = inward<Link, kind::Tag>(from.MPI_TAG);
+  to.MPI_ERROR = inward<Link, kind::ErrorCode>(from.MPI_ERROR);
+  return to;
+}
+
+// For calls that use only the count and the cancellation flag.
+template <ToBackEnd Link>
+class In<Link, kind::Status> : public Converter {
+ public:
+  explicit In(const MPI_Status* status) : status_(status) {}
+  [[nodiscard]] auto* get() const { return status_ == nullptr ? nullptr : inner_status<Link>(status_); }
+
+ private:
+  const MPI_Status* status_;
+};
+
+template <ToBackEnd Link>
+class InOut<Link, kind::Status> : public In<Link, kind::Status> {
+  using In<Link, kind::Status>::In;
+};
+
+// For calls that read or set one public field.
+template <ToBackEnd Link>
+class In<Link, kind::StatusFields> : public Converter {
+ public:
+  explicit In(const MPI_Status* status) : status_(status) {
+    if (status != nullptr) converted_ = status_to_vendor<Link>(*status);
+  }
+  auto* get() { return status_ == nullptr ? nullptr : &converted_; }
+
+ private:
+  const MPI_Status* status_;
+  CalleeStatus<Link> converted_{};
+};
+
+template <class Link>
+class InOut<Link, kind::StatusFields> : public Converter {
+ public:
+  explicit InOut(Caller<Link, kind::Status>* status) : status_(status) {
+    set_.MPI_SOURCE = set_.MPI_TAG = set_.MPI_ERROR = INT_MIN;
+  }
+  auto* get() { return status_ == nullptr ? nullptr : &set_; }
+  void done() const {
+    if (set_.MPI_SOURCE != INT_MIN) status_->MPI_SOURCE = outward<Link, kind::Rank>(set_.MPI_SOURCE);
+    if (set_.MPI_TAG != INT_MIN) status_->MPI_TAG = outward<Link, kind::Tag>(set_.MPI_TAG);
+    if (set_.MPI_ERROR != INT_MIN) status_->MPI_ERROR = outward<Link, kind::ErrorCode>(set_.MPI_ERROR);
+  }
+
+ private:
+  Caller<Link, kind::Status>* status_;
+  CalleeStatus<Link> set_{};
+};
+
+template <ToBackEnd Link>
+class Out<Link, kind::Status> : public Converter {
+ public:
+  explicit Out(MPI_Status* status) : status_(status) {}
+
+  CalleeStatus<Link>* get() {
+    if (status_ == nullptr) return ignored_status<Link>();
+    if constexpr (covers_error<Link>) error_ = status_->MPI_ERROR;
+    auto* inner = inner_status<Link>(status_);
+    // One store marks the tag and the error code beside it as not written.
+    const std::int64_t marks = unwritten;
+    std::memcpy(&inner->MPI_TAG, &marks, sizeof marks);
+    return inner;
+  }
+
+  void done() const {
+    if (status_ == nullptr) return;
+    const auto* inner = inner_status<Link>(status_);
+    std::int64_t envelope = 0;
+    std::memcpy(&envelope, &inner->MPI_SOURCE, sizeof envelope);
+    if constexpr (covers_error<Link>) status_->MPI_ERROR = error_;
+    if (envelope >= 0 && static_cast<int>(envelope) >= 0) [[likely]] {
+      std::memcpy(status_, &envelope, sizeof envelope);
+    } else if (inner->MPI_TAG != unwritten) {
+      status_->MPI_SOURCE = outward<Link, kind::Rank>(static_cast<int>(envelope));
+      status_->MPI_TAG = outward<Link, kind::Tag>(inner->MPI_TAG);
+      // Only an empty status has its error code set by a call that completes one request.
+      if (status_->MPI_SOURCE == MPI_ANY_SOURCE && inner->MPI_ERROR == MPI_SUCCESS) status_->MPI_ERROR = MPI_SUCCESS;
+    }
+  }
+  void failed(int /*callee_code*/) const { done(); }
+
+ private:
+  static constexpr int unwritten = INT_MIN;
+
+  MPI_Status* status_;
+  int error_ = 0;
+};
+
+template <class Link, class Completed>
+class OutArray<Link, kind::Status, Path::quick, Completed> : public Converter {
+ public:
+  OutArray(MPI_Status* statuses, int /*length*/, Completed /*completed*/ = {}) : statuses_(statuses) {}
+  [[nodiscard]] bool ready() const { return statuses_ == MPI_STATUSES_IGNORE; }
+  static auto* get() { return ignored_status<Link>(); }
+
+ private:
+  MPI_Status* statuses_;
+};
+
+template <ToBackEnd Link, class Completed>
+class OutArray<Link, kind::Status, Path::general, Completed> : public Converter {
+ public:
+  OutArray(MPI_Status* statuses, int length, Completed completed = {})
+      : statuses_(statuses),
+        length_(statuses == MPI_STATUSES_IGNORE ? 0 : std::max(length, 0)),
+        completed_(completed),
+        written_(length_ + std::int64_t{1}) {
+    // The status of a send is left mostly unwritten, and must not look like one with special values.
+    if (length_ > 0 && ready()) std::memset(written_.data(), 0, sizeof(CalleeStatus<Link>) * length_);
+  }
+  [[nodiscard]] bool ready() const { return written_.data() != nullptr; }
+  [[nodiscard]] auto* get() const { return statuses_ == MPI_STATUSES_IGNORE ? ignored_status<Link>() : written_.data(); }
+
+  void done() const {
+    if constexpr (Completed::whole_array) {
+      convert(completed_.any() ? length_ : 0);
+    } else {
+      convert(completed_.count(length_));
+    }
+  }
+
+  // Error codes are set only along with MPI_ERR_IN_STATUS (MPI 5.0, section 3.2.5).
+  void failed(int callee_code) const {
+    if (outward_error<Link>(callee_code) != MPI_ERR_IN_STATUS) return;
+    int count = length_;
+    if constexpr (!Completed::whole_array) count = completed_.count(length_);
+    convert(count);
+    for (int i = 0; i < count; ++i) statuses_[i].MPI_ERROR = outward_error<Link>(written_[i].MPI_ERROR);
+  }
+
+ private:
+  void convert(int count) const {
+    for (int i = 0; i < count; ++i) {
+      i += vector::statuses_to_standard(&written_[i], statuses_ + i, count - i);
+      if (i < count) status_to_standard<Link>(written_[i], statuses_[i]);
+    }
+  }
+
+  MPI_Status* statuses_;
+  int length_;
+  [[no_unique_address]] Completed completed_;
+  Scratch<CalleeStatus<Link>, 129> written_;
+};
+
+// Runs a generalized request's query function on the callee's status.
+template <ToBackEnd Link, class Query>
+int query_status(CalleeStatus<Link>* status, Query query) {
+  MPI_Status own_status{};
+  if (status != ignored_status<Link>()) status_to_standard<Link>(*status, own_status);
+  const int code = query(&own_status);
+  if (status != ignored_status<Link>()) *status = status_to_vendor<Link>(own_status);
+  return code;
+}
+
+}  // namespace mpimux::translate

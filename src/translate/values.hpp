@@ -1,0 +1,91 @@
+// Converts one value of any kind between the standard ABI and a vendor's.
+#pragma once
+
+#include "translate/error_codes.hpp"
+#include "translate/handles.hpp"
+#include "translate/kept.hpp"
+
+namespace mpimux::translate {
+
+template <class Kind, class... Kinds>
+concept OneOf = (std::is_same_v<Kind, Kinds> || ...);
+
+template <class Kind>
+concept ErrorKind = OneOf<Kind, kind::ErrorCode, kind::RetiredErrorCode, kind::NewErrorClass, kind::NewErrorCode>;
+
+template <class Kind>
+concept FlagsKind = OneOf<Kind, kind::FileMode, kind::WinAssert>;
+
+template <class Abi, class Kind>
+auto value_type() {
+  if constexpr (HandleKind<Kind>) {
+    return typename Abi::template Handle<Kind>{};
+  } else if constexpr (OneOf<Kind, kind::RequestAddress>) {
+    return typename Abi::template Handle<kind::Request>{};
+  } else if constexpr (Kind::family == Family::record) {
+    return typename Abi::Status{};
+  } else if constexpr (sizeof(typename Kind::Type) == sizeof(int)) {
+    return int{};
+  } else {
+    return std::intptr_t{};
+  }
+}
+
+// How an ABI holds a kind. Pointers of every sort are held as integers, which C passes alike.
+template <class Abi, class Kind>
+using Value = decltype(value_type<Abi, Kind>());
+
+template <class Vendor>
+inline ErrorCodes* error_codes = nullptr;
+
+template <class Vendor, class Kind>
+Value<Vendor, Kind> to_vendor(Value<Standard, Kind> value) {
+  if constexpr (OneOf<Kind, kind::Request>) {
+    if (value < 0 && Kept::marks(value)) [[unlikely]] value = Kept::real_request(value);
+  }
+  if constexpr (HandleKind<Kind>) {
+    return Handles<Vendor, Kind>::to_vendor(value);
+  } else if constexpr (ErrorKind<Kind>) {
+    return value == MPI_SUCCESS ? value : error_codes<Vendor>->to_vendor(value);
+  } else if constexpr (FlagsKind<Kind>) {
+    return Constants<Vendor, Kind>::flags_to_vendor(value);
+  } else if constexpr (OneOf<Kind, kind::Keyval>) {
+    const bool added = static_cast<unsigned>(value) >= Standard::predefined_limit;
+    return added ? value - Vendor::keyval_offset : Constants<Vendor, Kind>::to_vendor(value);
+  } else {
+    return Constants<Vendor, Kind>::to_vendor(value);
+  }
+}
+
+template <class Vendor, class Kind>
+Value<Standard, Kind> to_standard(Value<Vendor, Kind> value) {
+  if constexpr (HandleKind<Kind>) {
+    return Handles<Vendor, Kind>::to_standard(value);
+  } else if constexpr (OneOf<Kind, kind::NewErrorClass, kind::NewErrorCode>) {
+    return error_codes<Vendor>->adopt(value);
+  } else if constexpr (ErrorKind<Kind>) {
+    return value == MPI_SUCCESS ? value : error_codes<Vendor>->to_standard(value);
+  } else if constexpr (FlagsKind<Kind>) {
+    return Constants<Vendor, Kind>::flags_to_standard(value);
+  } else if constexpr (OneOf<Kind, kind::Keyval>) {
+    const int converted = Constants<Vendor, Kind>::to_standard(value);
+    return converted != value ? converted : value + Vendor::keyval_offset;
+  } else {
+    return Constants<Vendor, Kind>::to_standard(value);
+  }
+}
+
+// Reads the vendor's constants from its library.
+template <class Vendor, class... Kinds>
+void bind_values(const FindSymbol& find, List<Kinds...> /*kinds*/) {
+  const auto bind = [&]<class Kind>(Kind) {
+    if constexpr (HandleKind<Kind>) {
+      Handles<Vendor, Kind>::bind(find);
+    } else {
+      Constants<Vendor, Kind>::bind(find);
+    }
+  };
+  (bind(Kinds{}), ...);
+}
+
+}  // namespace mpimux::translate

@@ -1,0 +1,111 @@
+// The AVX2 loops. Elsewhere the callers' plain loops do all the work.
+#include "translate/vector.hpp"
+
+#include "translate/handles.hpp"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#define MPIMUX_IF_AVX2(loop) (__builtin_cpu_supports("avx2") ? (loop) : 0)
+#else
+#define MPIMUX_IF_AVX2(loop) 0
+#endif
+
+namespace mpimux::translate::vector {
+
+#ifdef __x86_64__
+namespace {
+
+#define MPIMUX_AVX2 [[gnu::target("avx2")]] inline
+
+constexpr auto standard_null = null_handle<kind::Request>;
+
+MPIMUX_AVX2 __m256i load(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
+MPIMUX_AVX2 void store(void* to, __m256i value) { _mm256_storeu_si256(static_cast<__m256i*>(to), value); }
+MPIMUX_AVX2 bool any_negative(__m256i handles) { return _mm256_movemask_pd(_mm256_castsi256_pd(handles)) != 0; }
+
+MPIMUX_AVX2 __m256i replace(__m256i handles, std::intptr_t old_value, std::intptr_t new_value) {
+  const __m256i found = _mm256_cmpeq_epi64(handles, _mm256_set1_epi64x(old_value));
+  return _mm256_blendv_epi8(handles, _mm256_set1_epi64x(new_value), found);
+}
+
+MPIMUX_AVX2 int narrow(const std::intptr_t* from, std::uint32_t* to, std::int64_t length, std::uint32_t null) {
+  __m256i signs = _mm256_setzero_si256();
+  length &= ~7;
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i < length; i += 8) {
+    const __m256i first = load(from + i);
+    const __m256i second = load(from + i + 4);
+    signs |= first | second;
+    const __m256 halves = _mm256_shuffle_ps(_mm256_castsi256_ps(first), _mm256_castsi256_ps(second), 0x88);
+    const __m256i low = _mm256_permute4x64_epi64(_mm256_castps_si256(halves), 0xd8);
+    const __m256i found = _mm256_cmpeq_epi32(low, _mm256_set1_epi32(standard_null));
+    store(to + i, _mm256_blendv_epi8(low, _mm256_set1_epi32(static_cast<int>(null)), found));
+  }
+  return any_negative(signs) ? 0 : static_cast<int>(length);
+}
+
+MPIMUX_AVX2 int widen(const std::uint32_t* from, std::intptr_t* to, std::int64_t length, std::uint32_t null) {
+  length &= ~3;
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i < length; i += 4) {
+    const __m256i wide = _mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i)));
+    store(to + i, replace(wide, null, standard_null));
+  }
+  return static_cast<int>(length);
+}
+
+MPIMUX_AVX2 int copy(const std::intptr_t* from, std::intptr_t* to, std::int64_t length, std::intptr_t old_null,
+                     std::intptr_t new_null) {
+  __m256i signs = _mm256_setzero_si256();
+  length &= ~3;
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i < length; i += 4) {
+    const __m256i handles = load(from + i);
+    signs |= handles;
+    store(to + i, replace(handles, old_null, new_null));
+  }
+  return any_negative(signs) ? 0 : static_cast<int>(length);
+}
+
+// Makes {source, tag, the old MPI_ERROR, ..., the vendor's status}, as statuses.hpp lays it out.
+template <class Status>
+MPIMUX_AVX2 int spread(const Status* from, MPI_Status* to, std::int64_t length) {
+  constexpr int source = offsetof(Status, MPI_SOURCE) / sizeof(int);
+  constexpr int shift = (sizeof(MPI_Status) - sizeof(Status)) / sizeof(int);
+  const __m256i order = _mm256_setr_epi32(source, source + 1, 0, 3 - shift, 4 - shift, 5 - shift, 6 - shift, 7 - shift);
+  const __m256 envelope = _mm256_setr_ps(-0.F, -0.F, 0, 0, 0, 0, 0, 0);
+  std::int64_t i = 0;
+#pragma GCC unroll 4
+  for (; i < length; ++i) {
+    const __m256i status = _mm256_permutevar8x32_epi32(load(from + i), order);
+    if (_mm256_testz_ps(_mm256_castsi256_ps(status), envelope) == 0) break;
+    store(to + i, _mm256_blend_epi32(status, load(to + i), 1 << 2));
+  }
+  return static_cast<int>(i);
+}
+
+}  // namespace
+#else
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#endif
+
+int requests_to_vendor(const std::intptr_t* from, std::uint32_t* to, int length, std::uint32_t null) noexcept {
+  return MPIMUX_IF_AVX2(narrow(from, to, length, null));
+}
+int requests_to_vendor(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept {
+  return MPIMUX_IF_AVX2(copy(from, to, length, standard_null, null));
+}
+int requests_to_standard(const std::uint32_t* from, std::intptr_t* to, int length, std::uint32_t null) noexcept {
+  return MPIMUX_IF_AVX2(widen(from, to, length, null));
+}
+int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept {
+  return MPIMUX_IF_AVX2(copy(from, to, length, null, standard_null));
+}
+int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept {
+  return MPIMUX_IF_AVX2(spread(from, to, length));
+}
+int statuses_to_standard(const abi::OpenMpi::Status* from, MPI_Status* to, int length) noexcept {
+  return MPIMUX_IF_AVX2(spread(from, to, length));
+}
+
+}  // namespace mpimux::translate::vector

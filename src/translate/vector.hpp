@@ -1,0 +1,23 @@
+// Vector loops over requests and statuses, where the processor has the instructions for them.
+//
+// Each returns how many leading elements it has done; the caller's plain loop does the rest.
+#pragma once
+
+#include <cstdint>
+
+#include "abi/abis.hpp"
+
+namespace mpimux::translate::vector {
+
+// Converts null requests and copies the others. Returns 0 if it meets a kept request.
+int requests_to_vendor(const std::intptr_t* from, std::uint32_t* to, int length, std::uint32_t null) noexcept;
+int requests_to_vendor(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept;
+
+int requests_to_standard(const std::uint32_t* from, std::intptr_t* to, int length, std::uint32_t null) noexcept;
+int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept;
+
+// Stops at a special source or tag, and leaves MPI_ERROR alone. Reads up to one status past `from`'s end.
+int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept;
+int statuses_to_standard(const abi::OpenMpi::Status* from, MPI_Status* to, int length) noexcept;
+
+}  // namespace mpimux::translate::vector
