@@ -89,10 +89,10 @@ std::string Installation::launcher() const {
   if (is_executable(folder + (open_mpi ? "mpiexec.openmpi" : "mpiexec.mpich"))) {
     return folder + (open_mpi ? "mpiexec.openmpi" : "mpiexec.mpich");
   }
-  for (const char* name : {"mpiexec", "mpirun", open_mpi ? "orterun" : "mpiexec.hydra"}) {
-    const std::string target = name_in(resolved(folder + name));
+  for (const char* program : {"mpiexec", "mpirun", open_mpi ? "orterun" : "mpiexec.hydra"}) {
+    const std::string target = name_in(resolved(folder + program));
     const bool foreign = target == "mpimux" || (open_mpi ? target == "mpiexec.hydra" : target == "orterun");
-    if (is_executable(folder + name) && !foreign) return folder + name;
+    if (is_executable(folder + program) && !foreign) return folder + program;
   }
   return {};
 }

@@ -32,19 +32,27 @@ class Handles {
     }
     if constexpr (hashed) {
       while (!try_to_fill_hash()) multiplier_ += 0x3c6ef372;
+      const auto value = [](const Constant& row) { return predefined<Vendor>[row.standard]; };
+      const auto [lowest, highest] = std::minmax_element(Kind::constants.begin(), Kind::constants.end(), [&](auto& a, auto& b) { return value(a) < value(b); });
+      lowest_ = value(*lowest);
+      span_ = value(*highest) - lowest_;
     }
   }
 
   static Handle null() { return predefined<Vendor>[null_handle<Kind>]; }
 
-  static Handle to_vendor(std::intptr_t handle) {
+  // The result is left wide: narrowing it would cost a move, and C ignores the upper half of an int.
+  static std::intptr_t to_vendor(std::intptr_t handle) {
     if constexpr (std::is_same_v<Kind, kind::Comm>) {
       constexpr auto world = Kind::constants[1].standard;
       if (handle == world) [[likely]] return predefined<Vendor>[world];
     }
     if (__builtin_expect(is_predefined(handle), hashed)) return predefined<Vendor>[handle];
-    return static_cast<Handle>(handle);
+    return handle;
   }
+
+  // A cheaper test than to_standard, which most new handles fail.
+  static bool may_be_predefined(Handle handle) { return !hashed || static_cast<Unsigned>(handle - lowest_) <= span_; }
 
   static std::intptr_t to_standard(Handle handle) {
     if constexpr (hashed) {
@@ -60,6 +68,8 @@ class Handles {
   }
 
  private:
+  using Unsigned = std::make_unsigned_t<Handle>;
+
   static constexpr bool hashed = Kind::constants.size() > 4;
   static constexpr int hash_bits = 10;
 
@@ -78,6 +88,8 @@ class Handles {
     return true;
   }
 
+  static inline Handle lowest_ = 0;
+  static inline Unsigned span_ = 0;
   static inline std::uint32_t multiplier_ = 0x9e3779b1;
   static inline std::array<std::uint16_t, hashed ? 1 << hash_bits : 0> by_hash_{};
 };

@@ -83,10 +83,13 @@ template <class Link, class... Converters>
 int finish(int code, Converters&... converters) {
   if (code == MPI_SUCCESS) [[likely]] {
     (converters.done(), ...);
-    return code;
+  } else {
+    (converters.failed(code), ...);
+    code = outward_error<Link>(code);
   }
-  (converters.failed(code), ...);
-  return outward_error<Link>(code);
+  // With one exit the callee's zero stays in its register, and is not made again.
+  asm("" : "+r"(code));
+  return code;
 }
 
 template <class Link>

@@ -22,7 +22,7 @@ CalleeRequest<Link> null_request() {
 // Stores what became of a request. One that the back end left alone is not written.
 template <ToBackEnd Link>
 void update_request(std::intptr_t& request, CalleeRequest<Link> now) {
-  if (now == inward<Link, kind::Request>(request)) return;
+  if (now == null_request<Link>() ? request == null_handle<kind::Request> : now == inward<Link, kind::Request>(request)) return;
   if (!Kept::marks(request)) [[likely]] {
     request = outward<Link, kind::Request>(now);
   } else if (now != null_request<Link>()) {
@@ -31,6 +31,33 @@ void update_request(std::intptr_t& request, CalleeRequest<Link> now) {
     Kept::release(std::exchange(request, null_handle<kind::Request>));
   }
 }
+
+// A call that succeeds has made a request, which is never a predefined one.
+template <ToBackEnd Link>
+class Out<Link, kind::Request> : public Converter {
+ public:
+  explicit Out(std::intptr_t*& place) : place_(place) {}
+  [[nodiscard]] auto* get() const { return reinterpret_cast<CalleeRequest<Link>*>(place_); }
+  void done() const {
+    if constexpr (sizeof(CalleeRequest<Link>) < sizeof(std::intptr_t)) {
+      std::intptr_t* place = reread();
+      *place = *reinterpret_cast<CalleeRequest<Link>*>(place);
+    }
+  }
+  void failed(int /*callee_code*/) const {
+    std::intptr_t* place = reread();
+    if (place != nullptr && *reinterpret_cast<CalleeRequest<Link>*>(place) == null_request<Link>()) *place = null_handle<kind::Request>;
+  }
+
+ private:
+  // The argument is mostly on the stack. Reading it there again is cheaper than saving a register for it.
+  [[nodiscard]] std::intptr_t* reread() const {
+    asm("" : "+m"(place_));
+    return place_;
+  }
+
+  std::intptr_t*& place_;
+};
 
 template <ToBackEnd Link, Path path>
 class InOut<Link, kind::Request, path> : public Converter {

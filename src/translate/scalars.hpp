@@ -9,7 +9,7 @@ template <class Link, class Kind>
 class In : public Converter {
  public:
   explicit In(Caller<Link, Kind> value) : value_(value) {}
-  [[nodiscard]] auto get() const { return inward<Link, Kind>(value_); }
+  [[nodiscard]] auto get() const { return Link::template inward<Kind>(value_); }
   void done() const {
     if constexpr (ToBackEnd<Link> && OneOf<Kind, kind::RetiredErrorCode>) {
       error_codes<typename Link::Vendor>->retire(value_);
@@ -29,8 +29,14 @@ class Out : public Converter {
   explicit Out(Caller<Link, Kind>* place) : place_(place) {}
   [[nodiscard]] auto* get() const { return reinterpret_cast<Callee<Link, Kind>*>(place_); }
   void done() const {
-    // MPI_T accepts null for an output; no call succeeds with null for its request.
-    if (OneOf<Kind, kind::Request> || place_ != nullptr) *place_ = outward<Link, Kind>(*get());
+    if (place_ == nullptr) return;  // MPI_T accepts that
+    if constexpr (ToBackEnd<Link> && HandleKind<Kind>) {
+      if (!Handles<typename Link::Vendor, Kind>::may_be_predefined(*get())) [[likely]] {
+        *place_ = *get();
+        return;
+      }
+    }
+    *place_ = outward<Link, Kind>(*get());
   }
   // A failed call may set a handle to null. One that it left alone converts to itself.
   void failed(int /*callee_code*/) const {
@@ -51,7 +57,13 @@ class InOut : public Converter {
     return &value_;
   }
   void done() const {
-    if (place_ != nullptr) *place_ = outward<Link, Kind>(value_);
+    if constexpr (ToBackEnd<Link> && HandleKind<Kind>) {
+      if (value_ == Handles<typename Link::Vendor, Kind>::null()) [[likely]] {
+        *place_ = null_handle<Kind>;
+        return;
+      }
+    }
+    *place_ = outward<Link, Kind>(value_);
   }
   // A value that the callee refused may not convert back to what it was.
   void failed(int /*callee_code*/) const {

@@ -158,8 +158,8 @@ class OutArray<Link, kind::Status, Path::general, Completed> : public Converter 
         length_(statuses == MPI_STATUSES_IGNORE ? 0 : std::max(length, 0)),
         completed_(completed),
         written_(length_ + std::int64_t{1}) {
-    // The status of a send is left mostly unwritten, and must not look like one with special values.
-    if (length_ > 0 && ready()) std::memset(written_.data(), 0, sizeof(CalleeStatus<Link>) * length_);
+    // The status of a send is left mostly unwritten, and should not show what was on the stack.
+    if (length_ > 0 && ready()) vector::clear(written_.data(), sizeof(CalleeStatus<Link>) * length_);
   }
   [[nodiscard]] bool ready() const { return written_.data() != nullptr; }
   [[nodiscard]] auto* get() const { return statuses_ == MPI_STATUSES_IGNORE ? ignored_status<Link>() : written_.data(); }
@@ -183,9 +183,9 @@ class OutArray<Link, kind::Status, Path::general, Completed> : public Converter 
 
  private:
   void convert(int count) const {
-    for (int i = 0; i < count; ++i) {
-      i += vector::statuses_to_standard(&written_[i], statuses_ + i, count - i);
-      if (i < count) status_to_standard<Link>(written_[i], statuses_[i]);
+    if (count == 0) return;
+    for (int i = vector::statuses_to_standard(written_.data(), statuses_, count); i < count; ++i) {
+      status_to_standard<Link>(written_[i], statuses_[i]);
     }
   }
 

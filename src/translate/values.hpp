@@ -39,7 +39,7 @@ template <class Vendor>
 inline ErrorCodes* error_codes = nullptr;
 
 template <class Vendor, class Kind>
-Value<Vendor, Kind> to_vendor(Value<Standard, Kind> value) {
+Value<Standard, Kind> to_vendor(Value<Standard, Kind> value) {
   if constexpr (OneOf<Kind, kind::Request>) {
     if (value < 0 && Kept::marks(value)) [[unlikely]] value = Kept::real_request(value);
   }

@@ -1,6 +1,8 @@
 // The AVX2 loops. Elsewhere the callers' plain loops do all the work.
 #include "translate/vector.hpp"
 
+#include <cstring>
+
 #include "translate/handles.hpp"
 
 #ifdef __x86_64__
@@ -67,21 +69,46 @@ MPIMUX_AVX2 int copy(const std::intptr_t* from, std::intptr_t* to, std::int64_t 
   return any_negative(signs) ? 0 : static_cast<int>(length);
 }
 
+// What to add to a vendor's special value, from -4 to -1, to get the standard's.
+template <class Vendor, class Kind>
+constexpr int step(int vendor_value) {
+  for (const Constant& row : Kind::constants) {
+    if ((row.*Vendor::column).number == vendor_value) return static_cast<int>(row.standard) - vendor_value;
+  }
+  return 0;
+}
+
 // Makes {source, tag, the old MPI_ERROR, ..., the vendor's status}, as statuses.hpp lays it out.
-template <class Status>
-MPIMUX_AVX2 int spread(const Status* from, MPI_Status* to, std::int64_t length) {
+template <class Vendor>
+MPIMUX_AVX2 int spread(const typename Vendor::Status* from, MPI_Status* to, std::int64_t length) {
+  using Status = typename Vendor::Status;
   constexpr int source = offsetof(Status, MPI_SOURCE) / sizeof(int);
   constexpr int shift = (sizeof(MPI_Status) - sizeof(Status)) / sizeof(int);
+  constexpr auto tag = step<Vendor, kind::Tag>;
+  constexpr auto rank = step<Vendor, kind::Rank>;
+  static_assert(tag(-4) == 0 && rank(-4) == 0, "ordinary values are looked up as -4");
   const __m256i order = _mm256_setr_epi32(source, source + 1, 0, 3 - shift, 4 - shift, 5 - shift, 6 - shift, 7 - shift);
-  const __m256 envelope = _mm256_setr_ps(-0.F, -0.F, 0, 0, 0, 0, 0, 0);
-  std::int64_t i = 0;
+  const __m256i steps = _mm256_setr_epi32(0, tag(-3), tag(-2), tag(-1), 0, rank(-3), rank(-2), rank(-1));
+  const __m256i half_of_steps = _mm256_setr_epi32(7, 3, 0, 0, 0, 0, 0, 0);
 #pragma GCC unroll 4
-  for (; i < length; ++i) {
+  for (std::int64_t i = 0; i < length; ++i) {
     const __m256i status = _mm256_permutevar8x32_epi32(load(from + i), order);
-    if (_mm256_testz_ps(_mm256_castsi256_ps(status), envelope) == 0) break;
-    store(to + i, _mm256_blend_epi32(status, load(to + i), 1 << 2));
+    const __m256i which = _mm256_max_epu32(status, _mm256_set1_epi32(-4)) & half_of_steps;
+    const __m256i converted = _mm256_add_epi32(status, _mm256_permutevar8x32_epi32(steps, which));
+    store(to + i, _mm256_blend_epi32(converted, load(to + i), 1 << 2));
   }
-  return static_cast<int>(i);
+  return static_cast<int>(length);
+}
+
+MPIMUX_AVX2 std::size_t store_zeros(char* bytes, std::size_t size) {
+  __m256i zero = _mm256_setzero_si256();
+  asm("" : "+x"(zero));  // or the loop becomes memset, whose `rep stosb` is slow to start
+  size &= ~std::size_t{127};
+  for (std::size_t i = 0; i < size; i += 128) {
+#pragma GCC unroll 4
+    for (std::size_t part = 0; part < 128; part += 32) store(bytes + i + part, zero);
+  }
+  return size;
 }
 
 }  // namespace
@@ -102,10 +129,16 @@ int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int lengt
   return MPIMUX_IF_AVX2(copy(from, to, length, null, standard_null));
 }
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept {
-  return MPIMUX_IF_AVX2(spread(from, to, length));
+  return MPIMUX_IF_AVX2(spread<abi::Mpich>(from, to, length));
 }
 int statuses_to_standard(const abi::OpenMpi::Status* from, MPI_Status* to, int length) noexcept {
-  return MPIMUX_IF_AVX2(spread(from, to, length));
+  return MPIMUX_IF_AVX2(spread<abi::OpenMpi>(from, to, length));
+}
+
+void clear(void* start, std::size_t size) noexcept {
+  auto* bytes = static_cast<char*>(start);
+  const std::size_t cleared = MPIMUX_IF_AVX2(store_zeros(bytes, size));
+  std::memset(bytes + cleared, 0, size - cleared);
 }
 
 }  // namespace mpimux::translate::vector

@@ -16,8 +16,11 @@ int requests_to_vendor(const std::intptr_t* from, std::intptr_t* to, int length,
 int requests_to_standard(const std::uint32_t* from, std::intptr_t* to, int length, std::uint32_t null) noexcept;
 int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept;
 
-// Stops at a special source or tag, and leaves MPI_ERROR alone. Reads up to one status past `from`'s end.
+// Leaves MPI_ERROR alone. Reads up to one status past `from`'s end.
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept;
 int statuses_to_standard(const abi::OpenMpi::Status* from, MPI_Status* to, int length) noexcept;
+
+// Does the whole job.
+void clear(void* start, std::size_t size) noexcept;
 
 }  // namespace mpimux::translate::vector
