@@ -14,6 +14,7 @@ add_subdirectory(src/generator)
 add_subdirectory(dispatch)
 add_subdirectory(loader)
 add_subdirectory(src)
+include(cmake/mpimux-add-test.cmake)
 include(cmake/install.cmake)
 
 if(MPIMUX_TESTS)

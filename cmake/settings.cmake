@@ -25,6 +25,9 @@ file(RELATIVE_PATH BIN_TO_INCLUDE ${stage_bin} ${stage_include})
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-fno-strict-aliasing;-fno-plt;-ffunction-sections>"
   "$<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${MPIMUX_WARNINGS_AS_ERRORS}>>:-Werror>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)  # misfires inside std::string (GCC bug 105651)
+endif()
 if(MPIMUX_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${MPIMUX_SANITIZE};-fno-sanitize-recover=all>")
   add_link_options(-fsanitize=${MPIMUX_SANITIZE})
@@ -50,14 +53,16 @@ function(mpimux_part name)
   target_link_libraries(mpimux_${name} ${scope} ${part_USES})
 endfunction()
 
-# mpimux_runtime_library(TARGET FOLDER): a library that goes into users' processes.
+# mpimux_runtime_library(TARGET FOLDER [EXPORT set]): a library that goes into users' processes.
 # It carries its own libstdc++: loading the system's first would break an MPI that needs a newer one,
 # and would cost a C program a millisecond. It is never unloaded, as back ends hold its addresses.
 function(mpimux_runtime_library target folder)
-  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stage_lib}/${folder})
+  get_filename_component(folder_in_stage ${stage_lib}/${folder} ABSOLUTE)
+  file(RELATIVE_PATH destination ${stage} ${folder_in_stage})
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder_in_stage})
   target_link_options(${target} PRIVATE LINKER:--gc-sections,--as-needed,-z,nodelete,-z,relro,-z,now)
   if(NOT MPIMUX_SANITIZE)
     target_link_options(${target} PRIVATE -static-libstdc++ LINKER:-z,defs)
   endif()
-  install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/${folder})
+  install(TARGETS ${target} ${ARGN} LIBRARY DESTINATION ${destination})
 endfunction()

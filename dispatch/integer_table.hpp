@@ -15,7 +15,9 @@ class IntegerTable {
  public:
   explicit IntegerTable(int first) : first_(first) {}
 
-  [[nodiscard]] bool covers(int integer) const { return integer >= first_ && integer < first_ + integer_range_size; }
+  [[nodiscard]] bool covers(int integer) const {
+    return integer >= first_ && integer < first_ + integer_range_size;
+  }
 
   // Gives the object a number unless `integer` already holds one, that is, is not 0.
   int number(void* object, int& integer) {

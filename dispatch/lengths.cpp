@@ -37,9 +37,13 @@ Degrees degrees(MPI_Comm comm) {
 
 int members(MPI_Comm comm) { return ask(own.Comm_size, comm); }
 
-int peers(MPI_Comm comm) { return ask(ask(own.Comm_test_inter, comm) ? own.Comm_remote_size : own.Comm_size, comm); }
+int peers(MPI_Comm comm) {
+  return ask(ask(own.Comm_test_inter, comm) ? own.Comm_remote_size : own.Comm_size, comm);
+}
 
-int peers_unless_in_place(MPI_Comm comm, const void* sendbuf) { return sendbuf == MPI_IN_PLACE ? 0 : peers(comm); }
+int peers_unless_in_place(MPI_Comm comm, const void* sendbuf) {
+  return sendbuf == MPI_IN_PLACE ? 0 : peers(comm);
+}
 
 int peers_at_root(MPI_Comm comm, int root) { return at_root(comm, root, peers(comm)); }
 
@@ -48,7 +52,9 @@ int at_root(MPI_Comm comm, int root, int length) {
   return root == (ask(own.Comm_test_inter, comm) ? MPI_ROOT : ask(own.Comm_rank, comm)) ? length : 0;
 }
 
-int dimensions(MPI_Comm comm) { return ask(own.Topo_test, comm) == MPI_CART ? ask(own.Cartdim_get, comm) : 0; }
+int dimensions(MPI_Comm comm) {
+  return ask(own.Topo_test, comm) == MPI_CART ? ask(own.Cartdim_get, comm) : 0;
+}
 int in_degree(MPI_Comm comm) { return degrees(comm).in; }
 int out_degree(MPI_Comm comm) { return degrees(comm).out; }
 

@@ -27,7 +27,9 @@ inline MPI_Count spawned(MPI_Comm comm, int root, const int* maxprocs, int count
   return sum(maxprocs, at_root(comm, root, count));
 }
 
-inline int last(const int* values, int count) { return values != nullptr && count > 0 ? values[count - 1] : 0; }
+inline int last(const int* values, int count) {
+  return values != nullptr && count > 0 ? values[count - 1] : 0;
+}
 inline int value_at(const int* value) { return value != nullptr ? *value : 0; }
 inline int at_most(int limit, int length) { return std::min(limit, length); }
 

@@ -18,7 +18,8 @@ class Scratch {
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() {
-    if (data_ != local_) [[unlikely]] std::free(data_);
+    if (data_ != local_) [[unlikely]]
+      std::free(data_);
   }
 
   [[nodiscard]] Element* data() const { return data_; }

@@ -26,6 +26,8 @@ extern "C" {
 
 namespace mpimux {
 
-inline bool is_stub(const void* address) { return address >= mpimux_stubs_begin && address < mpimux_stubs_end; }
+inline bool is_stub(const void* address) {
+  return address >= mpimux_stubs_begin && address < mpimux_stubs_end;
+}
 
 }  // namespace mpimux

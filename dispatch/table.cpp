@@ -23,8 +23,9 @@ const char* mpi_name(Function function) { return pmpi_name(function) + 1; }
 std::optional<Function> find_function(std::string_view symbol) {
   if (symbol.starts_with("PMPI_")) symbol.remove_prefix(1);
   if (!symbol.starts_with("MPI_")) return std::nullopt;
-  const auto* found = std::lower_bound(all_functions.begin(), all_functions.end(), symbol,
-                                       [](Function each, std::string_view name) { return mpi_name(each) < name; });
+  const auto* found =
+      std::lower_bound(all_functions.begin(), all_functions.end(), symbol,
+                       [](Function each, std::string_view name) { return mpi_name(each) < name; });
   if (found == all_functions.end() || mpi_name(*found) != symbol) return std::nullopt;
   return *found;
 }

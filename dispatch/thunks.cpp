@@ -43,10 +43,12 @@ class Thunks {
   // No page is ever writable and executable at once.
   bool add_page() {
     const auto page = static_cast<std::size_t>(getpagesize());
-    void* block = mmap(nullptr, record_distance + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* block =
+        mmap(nullptr, record_distance + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block == MAP_FAILED) return false;
     auto* code = static_cast<char*>(block);
-    for (std::size_t at = 0; at < page; at += thunk_size) std::memcpy(code + at, mpimux_thunk_code, thunk_size);
+    for (std::size_t at = 0; at < page; at += thunk_size)
+      std::memcpy(code + at, mpimux_thunk_code, thunk_size);
     __builtin___clear_cache(code, code + page);
     if (mprotect(code, page, PROT_READ | PROT_EXEC) != 0) {
       munmap(block, record_distance + page);

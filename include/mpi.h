@@ -65,10 +65,12 @@ typedef MPI_File_errhandler_function MPI_File_errhandler_fn;
 typedef MPI_Session_errhandler_function MPI_Session_errhandler_fn;
 typedef MPI_Win_errhandler_function MPI_Win_errhandler_fn;
 
-typedef int MPI_Comm_copy_attr_function(MPI_Comm comm, int keyval, void* state, void* value, void* copy, int* flag);
+typedef int MPI_Comm_copy_attr_function(MPI_Comm comm, int keyval, void* state, void* value, void* copy,
+                                        int* flag);
 typedef int MPI_Type_copy_attr_function(MPI_Datatype type, int keyval, void* state, void* value, void* copy,
                                         int* flag);
-typedef int MPI_Win_copy_attr_function(MPI_Win win, int keyval, void* state, void* value, void* copy, int* flag);
+typedef int MPI_Win_copy_attr_function(MPI_Win win, int keyval, void* state, void* value, void* copy,
+                                       int* flag);
 typedef int MPI_Comm_delete_attr_function(MPI_Comm comm, int keyval, void* value, void* state);
 typedef int MPI_Type_delete_attr_function(MPI_Datatype type, int keyval, void* value, void* state);
 typedef int MPI_Win_delete_attr_function(MPI_Win win, int keyval, void* value, void* state);
@@ -89,8 +91,8 @@ typedef void MPI_T_event_cb_function(MPI_T_event_instance event, MPI_T_event_reg
                                      MPI_T_cb_safety safety, void* state);
 typedef void MPI_T_event_free_cb_function(MPI_T_event_registration registration, MPI_T_cb_safety safety,
                                           void* state);
-typedef void MPI_T_event_dropped_cb_function(MPI_Count count, MPI_T_event_registration registration, int source,
-                                             MPI_T_cb_safety safety, void* state);
+typedef void MPI_T_event_dropped_cb_function(MPI_Count count, MPI_T_event_registration registration,
+                                             int source, MPI_T_cb_safety safety, void* state);
 
 #include "mpimux/constants.h"
 
@@ -124,6 +126,7 @@ typedef void MPI_T_event_dropped_cb_function(MPI_Count count, MPI_T_event_regist
 #include "mpimux/prototypes.h"
 
 /* Vendor extensions, answered for the loaded back end: 1 if it takes buffers on such a GPU, else 0.
+ * The MPICH family knows only after MPI_Init, and gives 0 before.
  * They are not in the standard ABI, so a program that calls one needs mpimux's own library. */
 MPIMUX_PUBLIC int MPIX_Query_cuda_support(void);
 MPIMUX_PUBLIC int MPIX_Query_hip_support(void);

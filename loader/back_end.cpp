@@ -54,7 +54,8 @@ void preload() {
     try {
       Library::open(path, RTLD_GLOBAL);
     } catch (const Failure& failure) {
-      throw Failure("cannot use ", list.quoted(), ": ", path, " ", failure.what(), ". Repair it, or leave it out.");
+      throw Failure("cannot use ", list.quoted(), ": ", path, " ", failure.what(),
+                    ". Repair it, or leave it out.");
     }
   }
 }

@@ -20,7 +20,9 @@ std::string found_names() {
 }
 
 std::string hint_if_in_current_folder(const std::string& name) {
-  return exists(name) ? concat(" The current folder is not searched: write ./", name, " to use the one there.") : "";
+  return exists(name)
+             ? concat(" The current folder is not searched: write ./", name, " to use the one there.")
+             : "";
 }
 
 std::string canonical_name(const std::string& text) {
@@ -57,15 +59,17 @@ std::optional<Installation> first_found(Predicate suits) {
 }
 
 Installation by_name(const std::string& name, const Setting& wanted) {
-  const auto suits = [&](const Installation& each) { return each.name == name || qualified_name(each) == name; };
+  const auto suits = [&](const Installation& each) {
+    return each.name == name || qualified_name(each) == name;
+  };
   if (auto found = first_found(suits)) return *found;
   if (detect_launcher()) {
     for (const auto& each : beside_launcher()) {
       if (suits(each)) return each;
     }
   }
-  throw Failure("no MPI named ", wanted.quoted(), ". ", found_names(), hint_if_in_current_folder(wanted.value), " ",
-                see_list);
+  throw Failure("no MPI named ", wanted.quoted(), ". ", found_names(),
+                hint_if_in_current_folder(wanted.value), " ", see_list);
 }
 
 Installation by_file_name(const std::vector<std::string>& names, const Setting& wanted) {
@@ -83,10 +87,12 @@ Installation by_prefix(const Setting& wanted) {
   auto found = installations_in(wanted.value);
   if (found.empty()) {
     throw Failure("no MPI library in the folder ", wanted.quoted(),
-                  ". Give an installation prefix, such as the folder above an MPI's bin and lib, or the library's path.");
+                  ". Give an installation prefix, such as the folder above an MPI's bin and lib, or the "
+                  "library's path.");
   }
   const auto launcher = detect_launcher();
-  const auto launched = std::find_if(found.begin(), found.end(), [&](auto& each) { return launcher && goes_with(each, launcher->vendor); });
+  const auto launched = std::find_if(
+      found.begin(), found.end(), [&](auto& each) { return launcher && goes_with(each, launcher->vendor); });
   Installation installation = launched == found.end() ? found.front() : *launched;
   installation.why = "found in that folder";
   return installation;
@@ -128,26 +134,29 @@ Choice by_default() {
   if (!found) found = first_found([](auto& each) { return each.fault.empty(); });
   if (!found) found = first_found([](auto&) { return true; });
   if (!found) {
-    throw Failure("no MPI was found, and MPI_DLL_NAME is not set. Install one (on Debian: apt install mpich), or set "
-                  "MPI_DLL_NAME to its prefix. MPIMUX_DEBUG=1 shows where the search went.");
+    throw Failure(
+        "no MPI was found, and MPI_DLL_NAME is not set. Install one (on Debian: apt install mpich), or set "
+        "MPI_DLL_NAME to its prefix. MPIMUX_DEBUG=1 shows where the search went.");
   }
   return {*found, "the default MPI (MPI_DLL_NAME is not set)"};
 }
 
 Choice choose(const Setting& wanted) {
   if (!wanted.empty()) return {by_setting(wanted), wanted.quoted()};
-  if (const Setting channel = setting(variable::channel); !channel.empty()) return {by_channel(channel), channel.quoted()};
+  if (const Setting channel = setting(variable::channel); !channel.empty())
+    return {by_channel(channel), channel.quoted()};
   if (auto launched = by_launcher()) return *launched;
   return by_default();
 }
 
 std::string find_listed(const std::string& name, const Setting& list, const std::string& own_folder) {
   if (name.find('/') != std::string::npos) return name;
-  if (std::string own = concat(own_folder, "/", lower_case(name), ".so"); !own_folder.empty() && exists(own)) return own;
+  if (std::string own = concat(own_folder, "/", lower_case(name), ".so"); !own_folder.empty() && exists(own))
+    return own;
   std::string path = find_library_file({name, concat("lib", name, ".so"), name + ".so"});
   if (path.empty()) {
-    throw Failure("no library named ", Setting{list.source, name}.quoted(), ".", hint_if_in_current_folder(name),
-                  " Give its path, or add its folder to MPI_DLL_PATH.");
+    throw Failure("no library named ", Setting{list.source, name}.quoted(), ".",
+                  hint_if_in_current_folder(name), " Give its path, or add its folder to MPI_DLL_PATH.");
   }
   return path;
 }
@@ -163,8 +172,8 @@ Choice choose_back_end(const Setting& wanted) {
   Choice choice = choose(wanted);
   const Installation& chosen = choice.installation;
   if (!chosen.fault.empty()) throw Failure(choice.refusal(chosen.fault));
-  narrate("chose ", chosen.library, " (", chosen.identity.vendor, ", ", name_of(chosen.identity.abi), " ABI) for ",
-          choice.origin, ": ", chosen.why);
+  narrate("chose ", chosen.library, " (", chosen.identity.vendor, ", ", name_of(chosen.identity.abi),
+          " ABI) for ", choice.origin, ": ", chosen.why);
   return choice;
 }
 
@@ -173,7 +182,8 @@ std::vector<std::string> find_libraries(const Setting& list, const std::string& 
   for (const auto& name : list.items()) {
     const std::string path = resolved(find_listed(name, list, own_folder));
     try {
-      if (!Elf::open(path).is_library()) throw Failure("is a program or an object file, not a shared library");
+      if (!Elf::open(path).is_library())
+        throw Failure("is a program or an object file, not a shared library");
     } catch (const Failure& failure) {
       throw Failure("cannot use ", Setting{list.source, name}.quoted(), ": ", path, " ", failure.what(),
                     ". Give the path of a shared library, or leave it out.");

@@ -38,7 +38,8 @@ std::string machine_name(int machine) {
 
 template <class Item>
 std::span<const Item> Elf::in_file(Elf64_Off offset, std::size_t count) const {
-  if (offset > file_.size() || count > (file_.size() - offset) / sizeof(Item) || offset % alignof(Item) != 0) damaged();
+  if (offset > file_.size() || count > (file_.size() - offset) / sizeof(Item) || offset % alignof(Item) != 0)
+    damaged();
   return {reinterpret_cast<const Item*>(file_.data() + offset), count};
 }
 
@@ -57,7 +58,8 @@ std::span<const Item> Elf::at(Elf64_Addr address, std::size_t count) const {
 
 Elf Elf::open(const std::string& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) throw Failure(errno == ENOENT ? "does not exist" : concat("cannot be read: ", std::strerror(errno)));
+  if (descriptor < 0)
+    throw Failure(errno == ENOENT ? "does not exist" : concat("cannot be read: ", std::strerror(errno)));
   struct stat status {};
   const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
   const auto size = static_cast<std::size_t>(status.st_size);
@@ -82,8 +84,9 @@ Elf Elf::from_bytes(std::span<const char> bytes) {
   const auto& header = elf.in_file<Elf64_Ehdr>(0, 1)[0];
   const bool same_words = header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB;
   if (!same_words || header.e_machine != own_machine) {
-    throw Failure("is built for another architecture (", same_words ? machine_name(header.e_machine) : "32-bit or big-endian",
-                  ", not ", machine_name(own_machine), ")");
+    throw Failure("is built for another architecture (",
+                  same_words ? machine_name(header.e_machine) : "32-bit or big-endian", ", not ",
+                  machine_name(own_machine), ")");
   }
   elf.segments_ = elf.in_file<Elf64_Phdr>(header.e_phoff, header.e_phnum);
   // dlopen would map what is missing, and the process would die of SIGBUS on touching it.
@@ -113,16 +116,19 @@ Elf Elf::loaded(const link_map& object) {
 
 void Elf::read_dynamic_section() {
   for (const auto& segment : segments_) {
-    if (segment.p_type == PT_DYNAMIC) dynamic_ = at<Elf64_Dyn>(segment.p_vaddr, segment.p_filesz / sizeof(Elf64_Dyn));
+    if (segment.p_type == PT_DYNAMIC)
+      dynamic_ = at<Elf64_Dyn>(segment.p_vaddr, segment.p_filesz / sizeof(Elf64_Dyn));
   }
-  const auto end = std::find_if(dynamic_.begin(), dynamic_.end(), [](auto& each) { return each.d_tag == DT_NULL; });
+  const auto end =
+      std::find_if(dynamic_.begin(), dynamic_.end(), [](auto& each) { return each.d_tag == DT_NULL; });
   dynamic_ = {dynamic_.begin(), end};
   strings_ = at<char>(pointer(DT_STRTAB), entry(DT_STRSZ));
   if (!strings_.empty() && strings_.back() != '\0') damaged();
 }
 
 Elf64_Xword Elf::entry(Elf64_Sxword tag) const {
-  const auto found = std::find_if(dynamic_.begin(), dynamic_.end(), [&](auto& each) { return each.d_tag == tag; });
+  const auto found =
+      std::find_if(dynamic_.begin(), dynamic_.end(), [&](auto& each) { return each.d_tag == tag; });
   return found == dynamic_.end() ? 0 : found->d_un.d_val;
 }
 
@@ -154,7 +160,8 @@ std::size_t Elf::symbol_count() const {
   if (entry(DT_HASH) != 0) return at<Elf32_Word>(pointer(DT_HASH), 2)[1];
   if (entry(DT_GNU_HASH) == 0) return 0;
   const auto header = at<Elf32_Word>(pointer(DT_GNU_HASH), 4);
-  const Elf64_Addr buckets_address = pointer(DT_GNU_HASH) + header.size_bytes() + header[2] * sizeof(Elf64_Xword);
+  const Elf64_Addr buckets_address =
+      pointer(DT_GNU_HASH) + header.size_bytes() + header[2] * sizeof(Elf64_Xword);
   const auto buckets = at<Elf32_Word>(buckets_address, header[0]);
   const std::size_t first_hashed = header[1];
   std::size_t last = buckets.empty() ? 0 : *std::max_element(buckets.begin(), buckets.end());
@@ -179,8 +186,11 @@ void Elf::for_each_import(const std::function<void(const Import&)>& visit) const
   // The relative relocations come first, and name no symbol.
   for (const auto table : {ordinary.subspan(std::min(entry(DT_RELACOUNT), ordinary.size())), lazy}) {
     for (const auto& relocation : table) {
-      if (std::count(std::begin(address_relocations), std::end(address_relocations), ELF64_R_TYPE(relocation.r_info)) == 0) continue;
-      const auto& symbol = at<Elf64_Sym>(symbol_table + ELF64_R_SYM(relocation.r_info) * sizeof(Elf64_Sym), 1)[0];
+      if (std::count(std::begin(address_relocations), std::end(address_relocations),
+                     ELF64_R_TYPE(relocation.r_info)) == 0)
+        continue;
+      const auto& symbol =
+          at<Elf64_Sym>(symbol_table + ELF64_R_SYM(relocation.r_info) * sizeof(Elf64_Sym), 1)[0];
       visit({{string_at(symbol.st_name), &symbol}, relocation.r_offset, relocation.r_addend});
     }
   }
@@ -195,7 +205,8 @@ bool Elf::contains_text(std::string_view text) const {
   };
   const std::string_view names = bytes_of(sections[header.e_shstrndx]);
   return std::any_of(sections.begin(), sections.end(), [&](const Elf64_Shdr& section) {
-    if (section.sh_name >= names.size() || !names.substr(section.sh_name).starts_with(".rodata")) return false;
+    if (section.sh_name >= names.size() || !names.substr(section.sh_name).starts_with(".rodata"))
+      return false;
     const std::string_view data = bytes_of(section);
     return memmem(data.data(), data.size(), text.data(), text.size()) != nullptr;
   });

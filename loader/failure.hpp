@@ -25,7 +25,8 @@ std::string listed(const Items& items, Spell spell, std::string_view separator =
 class Failure : public std::runtime_error {
  public:
   template <class... Parts>
-  explicit Failure(std::string_view first, const Parts&... rest) : std::runtime_error(concat(first, rest...)) {}
+  explicit Failure(std::string_view first, const Parts&... rest)
+      : std::runtime_error(concat(first, rest...)) {}
 };
 
 // Writes "mpimux: text" to stderr in one piece, so that ranks' messages do not interleave.

@@ -13,7 +13,8 @@ class Symbols {
   explicit Symbols(const Elf& elf) : all_(elf.symbols()) {}
 
   [[nodiscard]] bool defines(std::string_view name) const {
-    return std::any_of(all_.begin(), all_.end(), [&](auto& each) { return each.name == name && each.defined(); });
+    return std::any_of(all_.begin(), all_.end(),
+                       [&](auto& each) { return each.name == name && each.defined(); });
   }
   [[nodiscard]] bool mentions(std::string_view prefix) const {
     return std::any_of(all_.begin(), all_.end(), [&](auto& each) { return each.name.starts_with(prefix); });
@@ -43,7 +44,9 @@ std::string vendor_of(const Elf& elf, const Symbols& symbols, Abi abi) {
 
 }  // namespace
 
-const char* name_of(Abi abi) { return abi == Abi::mpich ? "mpich" : abi == Abi::openmpi ? "openmpi" : "standard"; }
+const char* name_of(Abi abi) {
+  return abi == Abi::mpich ? "mpich" : abi == Abi::openmpi ? "openmpi" : "standard";
+}
 
 bool is_front(const Elf& elf) { return Symbols(elf).defines(front_marker); }
 

@@ -11,7 +11,7 @@ namespace mpimux::loader {
 namespace {
 
 // Probing these is much cheaper than listing a system's library folder.
-constexpr const char* library_names[] = {"libmpich.so.12", "libmpi.so.12", "libmpi.so.40", "libmpi.so.0",
+constexpr const char* library_names[] = {"libmpich.so.12", "libmpi.so.12", "libmpi.so.40",   "libmpi.so.0",
                                          "libmpi.so",      "libmpich.so",  "libmpi_abi.so.1"};
 
 // A broken library's contents cannot say whose it is.
@@ -21,12 +21,11 @@ std::string vendor_by_file_name(const std::string& path) {
   for (const char* vendor : {"mvapich", "intel"}) {
     if (text.find(vendor) != std::string::npos) return vendor;
   }
-  return name_in(text).starts_with("libmpich") || name_in(text).starts_with("libmpi.so.12") ? "mpich" : "other";
+  return name_in(text).starts_with("libmpich") || name_in(text).starts_with("libmpi.so.12") ? "mpich"
+                                                                                            : "other";
 }
 
-bool is_own_front(const std::string& path) try {
-  return is_front(Elf::open(path));
-} catch (const Failure&) {
+bool is_own_front(const std::string& path) try { return is_front(Elf::open(path)); } catch (const Failure&) {
   return false;
 }
 
@@ -48,7 +47,8 @@ bool search_place(const std::string& place, std::vector<std::string>& seen,
       if (!known) {
         auto installation = Installation::of_library(library);
         // A development link may be a linker script, or point at a package that has been removed.
-        if (!installation.fault.empty() && ((found_one && name.ends_with(".so")) || is_own_front(library))) continue;
+        if (!installation.fault.empty() && ((found_one && name.ends_with(".so")) || is_own_front(library)))
+          continue;
         seen.push_back(library);
         if (visit(std::move(installation))) return true;
       }
@@ -100,7 +100,9 @@ std::string Installation::launcher() const {
 std::string qualified_name(const Installation& installation) {
   std::string label = lower_case(name_in(installation.prefix()));
   // Names appear in comma-separated lists and in CTest's test names.
-  std::replace_if(label.begin(), label.end(), [](char letter) { return std::string_view(" ,;:\t\n").find(letter) != std::string_view::npos; }, '_');
+  std::replace_if(
+      label.begin(), label.end(),
+      [](char letter) { return std::string_view(" ,;:\t\n").find(letter) != std::string_view::npos; }, '_');
   return concat(installation.identity.vendor, "@", label);
 }
 
@@ -120,11 +122,15 @@ void search_installations(const std::function<bool(const Installation&)>& visit)
   for (const auto& place : usual_places()) {
     narrate("looking in ", place.folder, " (", place.why, ")");
     const bool finished = search_place(place.folder, seen, [&](Installation installation) {
-      const auto taken = [&] { return any(found, [&](auto& earlier) { return earlier.name == installation.name; }); };
+      const auto taken = [&] {
+        return any(found, [&](auto& earlier) { return earlier.name == installation.name; });
+      };
       if (taken()) installation.name = qualified_name(installation);
-      for (int copy = 2; taken(); ++copy) installation.name = concat(qualified_name(installation), "-", std::to_string(copy));
+      for (int copy = 2; taken(); ++copy)
+        installation.name = concat(qualified_name(installation), "-", std::to_string(copy));
       installation.why = concat("found under ", place.folder, ", ", place.why);
-      narrate("  ", installation.name, ": ", installation.library, installation.fault.empty() ? "" : " ", installation.fault);
+      narrate("  ", installation.name, ": ", installation.library, installation.fault.empty() ? "" : " ",
+              installation.fault);
       return visit(found.emplace_back(std::move(installation)));
     });
     if (finished) return;

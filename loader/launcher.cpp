@@ -28,8 +28,8 @@ constexpr Marker markers[] = {
     {"PMI_SIZE", "a PMI launcher", "", "PMI_SIZE"},
 };
 
-constexpr std::string_view launcher_programs[] = {"hydra_pmi_proxy", "mpiexec.hydra", "orterun", "orted", "prte",
-                                                  "prted",           "prterun",       "mpirun",  "mpiexec"};
+constexpr std::string_view launcher_programs[] = {
+    "hydra_pmi_proxy", "mpiexec.hydra", "orterun", "orted", "prte", "prted", "prterun", "mpirun", "mpiexec"};
 
 // The shell of `salloc` or `srun --pty`, and a batch script, are steps whose commands run alone.
 // Slurm gives the batch, extern and interactive steps ids above SLURM_MAX_NORMAL_STEP_ID, 0xfffffff0.
@@ -37,8 +37,11 @@ bool is_slurm_shell() {
   const std::string step = setting("SLURM_STEP_ID").value;
   unsigned long id = 0;
   const auto parsed = std::from_chars(step.data(), step.data() + step.size(), id);
-  return !setting("SLURM_PTY_PORT").empty() || (!step.empty() && (parsed.ec != std::errc() || id > 0xfffffff0));
+  return !setting("SLURM_PTY_PORT").empty() ||
+         (!step.empty() && (parsed.ec != std::errc() || id > 0xfffffff0));
 }
+
+}  // namespace
 
 pid_t parent_of_process(pid_t process) {
   FILE* file = std::fopen(("/proc/" + std::to_string(process) + "/stat").c_str(), "re");
@@ -53,8 +56,6 @@ pid_t parent_of_process(pid_t process) {
   return parent;
 }
 
-}  // namespace
-
 int Launcher::ranks() const {
   int count = 0;
   std::from_chars(job_size.value.data(), job_size.value.data() + job_size.value.size(), count);
@@ -67,7 +68,8 @@ std::optional<Launcher> detect_launcher() {
   const std::string nearest = nested ? name_in(launcher_executable()) : "";
   const bool under_open_mpi = !nearest.empty() && nearest.find("hydra") == std::string::npos;
   for (const Marker& marker : markers) {
-    if (setting(marker.variable).empty() || (under_open_mpi && std::string_view(marker.vendor) != "openmpi")) continue;
+    if (setting(marker.variable).empty() || (under_open_mpi && std::string_view(marker.vendor) != "openmpi"))
+      continue;
     if (std::string_view(marker.variable).starts_with("SLURM") && is_slurm_shell()) return std::nullopt;
     return Launcher{marker.name, marker.vendor, setting(marker.job_size)};
   }
@@ -77,7 +79,8 @@ std::optional<Launcher> detect_launcher() {
 std::string launcher_executable() {
   for (pid_t process = getppid(); process > 0; process = parent_of_process(process)) {
     std::string program = resolved("/proc/" + std::to_string(process) + "/exe");
-    if (std::count(std::begin(launcher_programs), std::end(launcher_programs), name_in(program)) != 0) return program;
+    if (std::count(std::begin(launcher_programs), std::end(launcher_programs), name_in(program)) != 0)
+      return program;
   }
   return {};
 }

@@ -19,6 +19,9 @@ struct Launcher {
 
 std::optional<Launcher> detect_launcher();
 
+// 0 if the process is gone.
+int parent_of_process(int process);
+
 // The executable of the nearest ancestor process that belongs to a launcher, or empty.
 std::string launcher_executable();
 

@@ -99,7 +99,9 @@ bool Library::contains(const void* address) const {
 std::vector<Library> Library::closure(const std::vector<Library>& excluded) const {
   std::vector<Library> found{*this};
   std::vector<std::string_view> seen;
-  const auto among = [](const auto& list, const auto& item) { return std::find(list.begin(), list.end(), item) != list.end(); };
+  const auto among = [](const auto& list, const auto& item) {
+    return std::find(list.begin(), list.end(), item) != list.end();
+  };
   for (std::size_t next = 0; next < found.size(); ++next) {
     for (const std::string_view name : Elf::loaded(found[next].object()).strings(DT_NEEDED)) {
       if (among(seen, name)) continue;
@@ -122,13 +124,15 @@ void Library::rebind(const std::function<void*(std::string_view)>& target) const
 }
 
 // It reads between variables, where AddressSanitizer keeps its guards.
-[[gnu::no_sanitize_address]] void Library::rewrite_pointers(const std::function<void*(void*)>& replacement) const {
+[[gnu::no_sanitize_address]] void Library::rewrite_pointers(
+    const std::function<void*(void*)>& replacement) const {
   const Elf elf = Elf::loaded(*object_);
   Writer writer(*object_, elf);
   for (const auto& segment : elf.segments()) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
     const Elf64_Addr start = object_->l_addr + segment.p_vaddr;
-    for (Elf64_Addr at = (start + 7) & ~Elf64_Addr{7}; at + sizeof(void*) <= start + segment.p_memsz; at += sizeof(void*)) {
+    for (Elf64_Addr at = (start + 7) & ~Elf64_Addr{7}; at + sizeof(void*) <= start + segment.p_memsz;
+         at += sizeof(void*)) {
       void* pointer = *reinterpret_cast<void**>(at);
       if (void* better = pointer == nullptr ? nullptr : replacement(pointer)) writer.write(at, better);
     }

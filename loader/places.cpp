@@ -29,16 +29,18 @@ void add_prefixes_on_path(std::vector<Place>& places) {
 
 std::vector<Place> usual_places() {
   std::vector<Place> places;
-  for (const auto& folder : setting(variable::search_path).items()) places.push_back({folder, "in MPI_DLL_PATH"});
+  for (const auto& folder : setting(variable::search_path).items())
+    places.push_back({folder, "in MPI_DLL_PATH"});
   const auto add_variable = [&](const char* name) {
     for (const auto& folder : setting(name).items()) {
       if (folder[0] == '/') places.push_back({folder, concat("in ", name)});
     }
   };
   add_prefixes_on_path(places);
-  for (const char* name : {"CONDA_PREFIX", "I_MPI_ROOT", "CRAY_MPICH_DIR", "LD_LIBRARY_PATH"}) add_variable(name);
-  for (const char* folder : {"/usr", "/usr/lib64/mpich", "/usr/lib64/openmpi", "/usr/lib64/mvapich2", "/usr/local",
-                             "/opt/intel/oneapi/mpi/latest"}) {
+  for (const char* name : {"CONDA_PREFIX", "I_MPI_ROOT", "CRAY_MPICH_DIR", "LD_LIBRARY_PATH"})
+    add_variable(name);
+  for (const char* folder : {"/usr", "/usr/lib64/mpich", "/usr/lib64/openmpi", "/usr/lib64/mvapich2",
+                             "/usr/local", "/opt/intel/oneapi/mpi/latest"}) {
     places.push_back({folder, "a system folder"});
   }
   std::vector<Place> distinct;
@@ -51,7 +53,8 @@ std::vector<Place> usual_places() {
 
 std::vector<std::string> library_folders(const std::string& place) {
   std::vector<std::string> folders;
-  for (const char* below : {"", "/lib/" MPIMUX_MULTIARCH, "/lib/release", "/lib", "/lib64", "/intel64/lib/release"}) {
+  for (const char* below :
+       {"", "/lib/" MPIMUX_MULTIARCH, "/lib/release", "/lib", "/lib64", "/intel64/lib/release"}) {
     if (is_folder(place + below)) folders.push_back(place + below);
   }
   return folders;

@@ -19,9 +19,10 @@ add_library(mpimux::mpi ALIAS mpimux_mpi)
 set_target_properties(mpimux_mpi PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 EXPORT_NAME mpi
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/front/exports.map)
 target_compile_definitions(mpimux_mpi PRIVATE MPIMUX_VERSION="${PROJECT_VERSION}")
-target_include_directories(mpimux_mpi INTERFACE $<BUILD_INTERFACE:${stage_include}>)
+target_include_directories(mpimux_mpi INTERFACE $<BUILD_INTERFACE:${stage_include}>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(mpimux_mpi PRIVATE mpimux_front)
 target_link_options(mpimux_mpi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/front/exports.map)
-mpimux_runtime_library(mpimux_mpi .)
+mpimux_runtime_library(mpimux_mpi . EXPORT mpimux)
 
 add_subdirectory(cli)

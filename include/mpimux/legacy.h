@@ -24,16 +24,16 @@ typedef MPI_Comm_errhandler_function MPI_Handler_function;
 #define MPI_LB ((MPI_Datatype)0x2fe)
 #define MPI_UB ((MPI_Datatype)0x2ff)
 
-#define MPIMUX_HANDLE_CONVERSIONS(P, Name, Type)                                               \
+#define MPIMUX_HANDLE_CONVERSIONS(P, Name, Type)                                            \
   MPIMUX_INLINE MPI_Fint P##Name##_c2f(Type handle) { return PMPI_##Name##_toint(handle); } \
   MPIMUX_INLINE Type P##Name##_f2c(MPI_Fint handle) { return PMPI_##Name##_fromint(handle); }
 
 /* A status has one layout in C and in both Fortran forms. */
-#define MPIMUX_STATUS_CONVERSION(name, From, To)    \
-  MPIMUX_INLINE int name(const From* from, To* to) { \
+#define MPIMUX_STATUS_CONVERSION(name, From, To)         \
+  MPIMUX_INLINE int name(const From* from, To* to) {     \
     if (!from || !to) return mpimux_raise_(MPI_ERR_ARG); \
-    __builtin_memmove(to, from, sizeof(MPI_Status)); \
-    return MPI_SUCCESS;                              \
+    __builtin_memmove(to, from, sizeof(MPI_Status));     \
+    return MPI_SUCCESS;                                  \
   }
 
 MPIMUX_INLINE int mpimux_raise_(int code) {
@@ -84,58 +84,61 @@ MPIMUX_INLINE int mpimux_type_struct_(mpimux_struct_maker_* create, int count, c
 }
 
 /* P is MPI_ or PMPI_. A wrapper sees each removed call as the call that replaced it. */
-#define MPIMUX_LEGACY_NAMES(P) \
-  MPIMUX_HANDLE_CONVERSIONS(P, Comm, MPI_Comm) \
-  MPIMUX_HANDLE_CONVERSIONS(P, Errhandler, MPI_Errhandler) \
-  MPIMUX_HANDLE_CONVERSIONS(P, File, MPI_File) \
-  MPIMUX_HANDLE_CONVERSIONS(P, Group, MPI_Group) \
-  MPIMUX_HANDLE_CONVERSIONS(P, Info, MPI_Info) \
-  MPIMUX_HANDLE_CONVERSIONS(P, Message, MPI_Message) \
-  MPIMUX_HANDLE_CONVERSIONS(P, Op, MPI_Op) \
-  MPIMUX_HANDLE_CONVERSIONS(P, Request, MPI_Request) \
-  MPIMUX_HANDLE_CONVERSIONS(P, Session, MPI_Session) \
-  MPIMUX_HANDLE_CONVERSIONS(P, Type, MPI_Datatype) \
-  MPIMUX_HANDLE_CONVERSIONS(P, Win, MPI_Win) \
-  MPIMUX_STATUS_CONVERSION(P##Status_c2f, MPI_Status, MPI_Fint) \
-  MPIMUX_STATUS_CONVERSION(P##Status_f2c, MPI_Fint, MPI_Status) \
-  MPIMUX_STATUS_CONVERSION(P##Status_c2f08, MPI_Status, MPI_F08_status) \
-  MPIMUX_STATUS_CONVERSION(P##Status_f082c, MPI_F08_status, MPI_Status) \
-  MPIMUX_STATUS_CONVERSION(P##Status_f2f08, MPI_Fint, MPI_F08_status) \
-  MPIMUX_STATUS_CONVERSION(P##Status_f082f, MPI_F08_status, MPI_Fint) \
-  MPIMUX_INLINE int P##Address(const void* location, MPI_Aint* address) { \
-    return P##Get_address(location, address); \
-  } \
+#define MPIMUX_LEGACY_NAMES(P)                                                                         \
+  MPIMUX_HANDLE_CONVERSIONS(P, Comm, MPI_Comm)                                                         \
+  MPIMUX_HANDLE_CONVERSIONS(P, Errhandler, MPI_Errhandler)                                             \
+  MPIMUX_HANDLE_CONVERSIONS(P, File, MPI_File)                                                         \
+  MPIMUX_HANDLE_CONVERSIONS(P, Group, MPI_Group)                                                       \
+  MPIMUX_HANDLE_CONVERSIONS(P, Info, MPI_Info)                                                         \
+  MPIMUX_HANDLE_CONVERSIONS(P, Message, MPI_Message)                                                   \
+  MPIMUX_HANDLE_CONVERSIONS(P, Op, MPI_Op)                                                             \
+  MPIMUX_HANDLE_CONVERSIONS(P, Request, MPI_Request)                                                   \
+  MPIMUX_HANDLE_CONVERSIONS(P, Session, MPI_Session)                                                   \
+  MPIMUX_HANDLE_CONVERSIONS(P, Type, MPI_Datatype)                                                     \
+  MPIMUX_HANDLE_CONVERSIONS(P, Win, MPI_Win)                                                           \
+  MPIMUX_STATUS_CONVERSION(P##Status_c2f, MPI_Status, MPI_Fint)                                        \
+  MPIMUX_STATUS_CONVERSION(P##Status_f2c, MPI_Fint, MPI_Status)                                        \
+  MPIMUX_STATUS_CONVERSION(P##Status_c2f08, MPI_Status, MPI_F08_status)                                \
+  MPIMUX_STATUS_CONVERSION(P##Status_f082c, MPI_F08_status, MPI_Status)                                \
+  MPIMUX_STATUS_CONVERSION(P##Status_f2f08, MPI_Fint, MPI_F08_status)                                  \
+  MPIMUX_STATUS_CONVERSION(P##Status_f082f, MPI_F08_status, MPI_Fint)                                  \
+  MPIMUX_INLINE int P##Address(const void* location, MPI_Aint* address) {                              \
+    return P##Get_address(location, address);                                                          \
+  }                                                                                                    \
   MPIMUX_INLINE int P##Errhandler_create(MPI_Handler_function* function, MPI_Errhandler* errhandler) { \
-    return P##Comm_create_errhandler(function, errhandler); \
-  } \
-  MPIMUX_INLINE int P##Errhandler_get(MPI_Comm comm, MPI_Errhandler* errhandler) { \
-    return P##Comm_get_errhandler(comm, errhandler); \
-  } \
-  MPIMUX_INLINE int P##Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler) { \
-    return P##Comm_set_errhandler(comm, errhandler); \
-  } \
-  MPIMUX_INLINE int P##Type_extent(MPI_Datatype datatype, MPI_Aint* extent) { \
-    MPI_Aint lower; \
-    return P##Type_get_extent(datatype, &lower, extent); \
-  } \
-  MPIMUX_INLINE int P##Type_lb(MPI_Datatype datatype, MPI_Aint* lower) { \
-    MPI_Aint extent; \
-    return P##Type_get_extent(datatype, lower, &extent); \
-  } \
-  MPIMUX_INLINE int P##Type_ub(MPI_Datatype datatype, MPI_Aint* upper) { \
-    MPI_Aint extent; \
-    int code = P##Type_get_extent(datatype, upper, &extent); \
-    if (code == MPI_SUCCESS && upper) *upper += extent; \
-    return code; \
-  } \
-  MPIMUX_INLINE int P##Type_hindexed(int count, const int* lengths, const MPI_Aint* places, MPI_Datatype old, MPI_Datatype* made) { \
-    return P##Type_create_hindexed(count, lengths, places, old, made); \
-  } \
-  MPIMUX_INLINE int P##Type_hvector(int count, int length, MPI_Aint stride, MPI_Datatype old, MPI_Datatype* made) { \
-    return P##Type_create_hvector(count, length, stride, old, made); \
-  } \
-  MPIMUX_INLINE int P##Type_struct(int count, const int* lengths, const MPI_Aint* places, const MPI_Datatype* types, MPI_Datatype* made) { \
-    return mpimux_type_struct_(P##Type_create_struct, count, lengths, places, types, made); \
+    return P##Comm_create_errhandler(function, errhandler);                                            \
+  }                                                                                                    \
+  MPIMUX_INLINE int P##Errhandler_get(MPI_Comm comm, MPI_Errhandler* errhandler) {                     \
+    return P##Comm_get_errhandler(comm, errhandler);                                                   \
+  }                                                                                                    \
+  MPIMUX_INLINE int P##Errhandler_set(MPI_Comm comm, MPI_Errhandler errhandler) {                      \
+    return P##Comm_set_errhandler(comm, errhandler);                                                   \
+  }                                                                                                    \
+  MPIMUX_INLINE int P##Type_extent(MPI_Datatype datatype, MPI_Aint* extent) {                          \
+    MPI_Aint lower;                                                                                    \
+    return P##Type_get_extent(datatype, &lower, extent);                                               \
+  }                                                                                                    \
+  MPIMUX_INLINE int P##Type_lb(MPI_Datatype datatype, MPI_Aint* lower) {                               \
+    MPI_Aint extent;                                                                                   \
+    return P##Type_get_extent(datatype, lower, &extent);                                               \
+  }                                                                                                    \
+  MPIMUX_INLINE int P##Type_ub(MPI_Datatype datatype, MPI_Aint* upper) {                               \
+    MPI_Aint extent;                                                                                   \
+    int code = P##Type_get_extent(datatype, upper, &extent);                                           \
+    if (code == MPI_SUCCESS && upper) *upper += extent;                                                \
+    return code;                                                                                       \
+  }                                                                                                    \
+  MPIMUX_INLINE int P##Type_hindexed(int count, const int* lengths, const MPI_Aint* places,            \
+                                     MPI_Datatype old, MPI_Datatype* made) {                           \
+    return P##Type_create_hindexed(count, lengths, places, old, made);                                 \
+  }                                                                                                    \
+  MPIMUX_INLINE int P##Type_hvector(int count, int length, MPI_Aint stride, MPI_Datatype old,          \
+                                    MPI_Datatype* made) {                                              \
+    return P##Type_create_hvector(count, length, stride, old, made);                                   \
+  }                                                                                                    \
+  MPIMUX_INLINE int P##Type_struct(int count, const int* lengths, const MPI_Aint* places,              \
+                                   const MPI_Datatype* types, MPI_Datatype* made) {                    \
+    return mpimux_type_struct_(P##Type_create_struct, count, lengths, places, types, made);            \
   }
 
 MPIMUX_LEGACY_NAMES(MPI_)

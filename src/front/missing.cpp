@@ -55,14 +55,15 @@ void announce(Function function) {
   static std::array<std::atomic_flag, function_count> announced;
   last_missing = function;
   if (announced[static_cast<std::size_t>(function)].test_and_set()) return;
-  std::fprintf(stderr, "mpimux: the back end %s has no %s. `mpimux doctor` lists what it lacks.\n", back_end_path,
-               mpi_name(function));
+  std::fprintf(stderr, "mpimux: the back end %s has no %s. `mpimux doctor` lists what it lacks.\n",
+               back_end_path, mpi_name(function));
 }
 
 [[gnu::noinline]] int raise_unsupported(Function function, const Target& target) {
   announce(function);
   if (target.errhandler == MPI_ERRORS_RETURN) return unsupported;
-  if (!mpi_is_running()) loader::fail("MPI_ERR_UNSUPPORTED_OPERATION outside MPI_Init and MPI_Finalize is fatal.");
+  if (!mpi_is_running())
+    loader::fail("MPI_ERR_UNSUPPORTED_OPERATION outside MPI_Init and MPI_Finalize is fatal.");
   if (target.win != MPI_WIN_NULL) {
     own.Win_call_errhandler(target.win, unsupported);
   } else if (target.file != MPI_FILE_NULL) {
@@ -99,7 +100,8 @@ int error_string(int code, char* text, int* length) {
   const int result = error_string_below(code, text, length);
   if (result == MPI_SUCCESS && code == unsupported && last_missing != Function::count) {
     const std::size_t used = std::strlen(text);
-    std::snprintf(text + used, MPI_MAX_ERROR_STRING - used, " (last missing: %s in %s)", mpi_name(last_missing), back_end_path);
+    std::snprintf(text + used, MPI_MAX_ERROR_STRING - used, " (last missing: %s in %s)",
+                  mpi_name(last_missing), back_end_path);
     *length = static_cast<int>(std::strlen(text));
   }
   return result;
@@ -110,10 +112,10 @@ int error_string(int code, char* text, int* length) {
 void fill_missing(Table& table, const std::string& back_end) {
   back_end_path = back_end.c_str();
   bool any = false;
-#define MPIMUX_FUNCTION(name)                          \
-  if (table.name == nullptr) {                         \
+#define MPIMUX_FUNCTION(name)                         \
+  if (table.name == nullptr) {                        \
     table[Function::name] = address_of(lacked::name); \
-    any = true;                                        \
+    any = true;                                       \
   }
 #include "generated/functions.inc"
 #undef MPIMUX_FUNCTION

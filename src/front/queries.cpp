@@ -11,12 +11,20 @@ const mpimux::Wrapper* wrapper_at(int index) {
   return index >= 0 && index < mpimux_wrapper_count() ? &route().wrappers[index] : nullptr;
 }
 
-std::optional<mpimux::Function> named(const char* name) { return name == nullptr ? std::nullopt : mpimux::find_function(name); }
+std::optional<mpimux::Function> named(const char* name) {
+  return name == nullptr ? std::nullopt : mpimux::find_function(name);
+}
 
 // Vendors name the same question differently.
 int ask_back_end(std::initializer_list<const char*> names) {
+  // MPICH ends the process if it is asked before it has started.
+  int started = 0;
+  if (route().vendor != "openmpi" && route().vendor != "other" &&
+      (mpimux::own.Initialized(&started), started == 0))
+    return 0;
   for (const char* name : names) {
-    if (void* query = mpimux::front::back_end().find(name)) return reinterpret_cast<int (*)()>(query)() != 0 ? 1 : 0;
+    if (void* query = mpimux::front::back_end().find(name))
+      return reinterpret_cast<int (*)()>(query)() != 0 ? 1 : 0;
   }
   return 0;
 }
@@ -44,7 +52,8 @@ int mpimux_wrapper_defines(int index, const char* function) {
 }
 
 const char* mpimux_function_name(int index) {
-  return static_cast<std::size_t>(index) < mpimux::function_count ? mpi_name(mpimux::all_functions[index]) : nullptr;
+  return static_cast<std::size_t>(index) < mpimux::function_count ? mpi_name(mpimux::all_functions[index])
+                                                                  : nullptr;
 }
 
 const char* mpimux_function_source(const char* function) {

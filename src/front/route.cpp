@@ -48,7 +48,8 @@ translate::BackEndAdapter adapt(const loader::Choice& choice, const Table& nativ
   int minor = 0;
   native.Abi_get_version(&major, &minor);
   if (major != MPI_ABI_VERSION) {
-    throw loader::Failure(choice.refusal("has version " + std::to_string(major) + " of the standard ABI, not version 1"));
+    throw loader::Failure(
+        choice.refusal("has version " + std::to_string(major) + " of the standard ABI, not version 1"));
   }
   return {native, nullptr};
 }
@@ -77,8 +78,9 @@ void build(Route& route) {
 
   the_back_end = new Library(loader::load_back_end(choice, {core()}));
   for (const auto& other : loader::other_mpis(*the_back_end)) {
-    loader::report(loader::concat("warning: a second MPI is in this process: ", other, ", besides the back end ", route.library,
-                          ". Code that was built for it will misbehave; rebuild that code with mpimux's mpicc."));
+    loader::report(loader::concat(
+        "warning: a second MPI is in this process: ", other, ", besides the back end ", route.library,
+        ". Code that was built for it will misbehave; rebuild that code with mpimux's mpicc."));
   }
   const Table native = functions_of(*the_back_end);
   const auto adapter = adapt(choice, native);
@@ -89,21 +91,27 @@ void build(Route& route) {
 }
 
 void install(const Route& route) {
-  for (const Function function : all_functions) publish(mpimux_slots.pmpi[function], route.targets.pmpi[function]);
-  for (const Function function : all_functions) publish(mpimux_slots.mpi[function], route.targets.mpi[function]);
+  for (const Function function : all_functions)
+    publish(mpimux_slots.pmpi[function], route.targets.pmpi[function]);
+  for (const Function function : all_functions)
+    publish(mpimux_slots.mpi[function], route.targets.mpi[function]);
 }
 
 void narrate_route(const Route& route) {
-  const auto count = [&](Source source) { return std::to_string(std::count(route.sources.begin(), route.sources.end(), source)); };
-  loader::narrate("route: ", count(Source::direct), " functions direct, ", count(Source::adapter), " through the adapter, ",
-                  count(Source::emulation), " emulated, ", count(Source::missing), " missing");
+  const auto count = [&](Source source) {
+    return std::to_string(std::count(route.sources.begin(), route.sources.end(), source));
+  };
+  loader::narrate("route: ", count(Source::direct), " functions direct, ", count(Source::adapter),
+                  " through the adapter, ", count(Source::emulation), " emulated, ", count(Source::missing),
+                  " missing");
 }
 
 // For a call that the back end's constructors make before their imports are rebound.
 void* own_function_of_back_end(Function function) {
   const auto library = Library::if_loaded(the_route->library.c_str());
   void* address = library ? library->find(pmpi_name(function)) : nullptr;
-  if (address == nullptr) loader::fail(loader::concat(mpi_name(function), " was called while the back end was being loaded."));
+  if (address == nullptr)
+    loader::fail(loader::concat(mpi_name(function), " was called while the back end was being loaded."));
   return address;
 }
 

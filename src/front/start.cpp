@@ -1,6 +1,8 @@
 // Guards the calls that start an MPI.
 #include "front/start.hpp"
 
+#include <atomic>
+#include <cstdlib>
 #include <utility>
 
 #include "loader/back_end.hpp"
@@ -13,6 +15,7 @@ namespace {
 using loader::concat;
 
 const char* back_end_path = nullptr;
+std::atomic<bool> starting = false;
 decltype(Table::Init) init_below = nullptr;
 decltype(Table::Init_thread) init_thread_below = nullptr;
 decltype(Table::Session_init) session_init_below = nullptr;
@@ -20,11 +23,13 @@ decltype(Table::T_init_thread) tool_init_below = nullptr;
 
 std::string remedy(const loader::Launcher& launcher) {
   const std::string own_launcher = loader::Installation::of_library(back_end_path).launcher();
-  std::string text = launcher.vendor.empty()
-                         ? "Give the launcher a process interface that this MPI was built for (srun --mpi=list), or start the job with mpimux's mpiexec"
-                         : "Unset MPI_DLL_NAME to use the launcher's own MPI, or start the job with mpimux's mpiexec";
+  std::string text =
+      launcher.vendor.empty()
+          ? "Give the launcher a process interface that this MPI was built for (srun --mpi=list), or start "
+            "the job with mpimux's mpiexec"
+          : "Unset MPI_DLL_NAME to use the launcher's own MPI, or start the job with mpimux's mpiexec";
   if (!own_launcher.empty()) text += " or " + own_launcher;
-  return text + ". If the ranks are meant to run alone, set MPIMUX_CHECK_LAUNCHER=0.";
+  return text;
 }
 
 std::optional<loader::Launcher> launcher_to_check() {
@@ -36,9 +41,10 @@ std::optional<loader::Launcher> launcher_to_check() {
 // Under a launcher that it cannot talk to, an MPI starts each rank as a job of its own, and says nothing.
 void check_job_size(const loader::Launcher& launcher, int size) {
   if (size == launcher.ranks()) return;
-  loader::fail(concat(launcher.name, " started ", std::to_string(launcher.ranks()), " ranks (", launcher.job_size.source,
-                      "), but the back end ", back_end_path, " sees a world of ", std::to_string(size),
-                      ": they do not work together. ", remedy(launcher)));
+  loader::fail(concat(launcher.name, " started ", std::to_string(launcher.ranks()), " ranks (",
+                      launcher.job_size.source, "), but the back end ", back_end_path, " sees a world of ",
+                      std::to_string(size), ": they do not work together. ", remedy(launcher),
+                      ". If the ranks are meant to run alone, set MPIMUX_CHECK_LAUNCHER=0."));
 }
 
 void check_world() {
@@ -59,10 +65,24 @@ void check_session(MPI_Session session) {
   check_job_size(*launcher, size);
 }
 
+// Some MPIs abort instead, in words that do not name the cause.
+void explain_exit() {
+  if (!starting) return;
+  const auto launcher = loader::detect_launcher();
+  if (!launcher || launcher->vendor.empty()) return;
+  const bool is_open_mpi = loader::Installation::of_library(back_end_path).identity.vendor == "openmpi";
+  if (is_open_mpi == (launcher->vendor == "openmpi")) return;
+  loader::report(concat(launcher->name, " started ", launcher->job_size.value, " ranks, but the back end ",
+                        back_end_path, " could not start under it: they do not work together. ",
+                        remedy(*launcher), "."));
+}
+
 template <class Start, class Check>
 int guarded(Start start, Check check) {
   const loader::FloatingPointTrapsOff traps_off;
+  starting = true;
   const int code = start();
+  starting = false;
   if (code == MPI_SUCCESS) check();
   return code;
 }
@@ -76,7 +96,8 @@ int init_thread(int* argc, char*** argv, int required, int* provided) {
 }
 
 int session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session) {
-  return guarded([&] { return session_init_below(info, errhandler, session); }, [&] { check_session(*session); });
+  return guarded([&] { return session_init_below(info, errhandler, session); },
+                 [&] { check_session(*session); });
 }
 
 int tool_init(int required, int* provided) {
@@ -87,6 +108,7 @@ int tool_init(int required, int* provided) {
 
 void guard_start(Table& table, const std::string& back_end) {
   back_end_path = back_end.c_str();
+  std::atexit(explain_exit);
   init_below = std::exchange(table.Init, init);
   init_thread_below = std::exchange(table.Init_thread, init_thread);
   session_init_below = std::exchange(table.Session_init, session_init);

@@ -28,7 +28,8 @@ struct Forwarders {
     return reinterpret_cast<Result (*)(Arguments...)>(plain_own[function])(arguments...);
   }
   static Result gate(Arguments... arguments) {
-    return reinterpret_cast<Result (*)(Arguments...)>((in_own_call ? native_side : wrapped_side)[function])(arguments...);
+    return reinterpret_cast<Result (*)(Arguments...)>((in_own_call ? native_side : wrapped_side)[function])(
+        arguments...);
   }
 };
 
@@ -40,7 +41,8 @@ Forwarders<function, int, int> forwarders_for(int (*)(int, ...));
 void put(Function function, void* flag, void* gate, Table& callee) {
   own[function] = flag;
   // Some entries of `callee` stand for another function of the vendor's; those stay.
-  if (wrapped_side[function] != native_side[function] && callee[function] == native_side[function]) callee[function] = gate;
+  if (wrapped_side[function] != native_side[function] && callee[function] == native_side[function])
+    callee[function] = gate;
 }
 
 }  // namespace
@@ -49,9 +51,9 @@ void hide_own_calls(Table& callee, const Table& native, const Table& wrapped) {
   plain_own = own;
   native_side = native;
   wrapped_side = wrapped;
-#define MPIMUX_FUNCTION(name)                                           \
-  {                                                                     \
-    using Pair = decltype(forwarders_for<Function::name>(own.name));    \
+#define MPIMUX_FUNCTION(name)                                                    \
+  {                                                                              \
+    using Pair = decltype(forwarders_for<Function::name>(own.name));             \
     put(Function::name, address_of(Pair::flag), address_of(Pair::gate), callee); \
   }
 #include "generated/functions.inc"

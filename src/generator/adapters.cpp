@@ -57,8 +57,8 @@ std::string converter(const Function& function, const Parameter& parameter, cons
   if (has_quick_path(parameter)) {
     variant = ", Path::" + path + (parameter.context.empty() ? "" : ", decltype(" + parameter.context + ")");
   }
-  return fmt::format("  {}<Link, kind::{}{}> {}_({});\n", converter_name(parameter), parameter.kind->name, variant,
-                     parameter.name, arguments);
+  return fmt::format("  {}<Link, kind::{}{}> {}_({});\n", converter_name(parameter), parameter.kind->name,
+                     variant, parameter.name, arguments);
 }
 
 std::string definition(const Function& function, const std::string& head, const std::string& path,
@@ -96,15 +96,18 @@ std::string adapter(const Function& function) {
   }
   const auto general = function.name + "_general";
   return definition(function, "[[gnu::noinline]] int " + general, "general", refusal) +
-         definition(function, "int " + function.name, "quick", general + "<Link>(" + function.arguments() + ")");
+         definition(function, "int " + function.name, "quick",
+                    general + "<Link>(" + function.arguments() + ")");
 }
 
 // "to_int(Comm)" names manual::to_int<Link, Function::Comm_toint, kind::Comm>.
 std::string manual_adapter(const Function& function) {
   const auto open = function.manual.find('(');
-  const auto kind =
-      open == std::string::npos ? "" : ", kind::" + function.manual.substr(open + 1, function.manual.size() - open - 2);
-  return fmt::format("manual::{}<Link, Function::{}{}>()", function.manual.substr(0, open), function.name, kind);
+  const auto kind = open == std::string::npos
+                        ? ""
+                        : ", kind::" + function.manual.substr(open + 1, function.manual.size() - open - 2);
+  return fmt::format("manual::{}<Link, Function::{}{}>()", function.manual.substr(0, open), function.name,
+                     kind);
 }
 
 }  // namespace

@@ -10,9 +10,10 @@ std::string vendor_value(const std::string& column) {
   const std::string value = column.substr(0, at);
   const std::string since = at == std::string::npos ? "nullptr" : "\"PMPI_" + column.substr(at + 1) + '"';
   if (value == "-") return "{}";
-  if (value[0] != '&' && value[0] != '*') return fmt::format("{{Form::number, {}, nullptr, {}}}", value, since);
-  return fmt::format("{{Form::{}, 0, \"{}\", {}}}", value[0] == '&' ? "address_of" : "stored_in", value.substr(1),
-                     since);
+  if (value[0] != '&' && value[0] != '*')
+    return fmt::format("{{Form::number, {}, nullptr, {}}}", value, since);
+  return fmt::format("{{Form::{}, 0, \"{}\", {}}}", value[0] == '&' ? "address_of" : "stored_in",
+                     value.substr(1), since);
 }
 
 }  // namespace
@@ -56,8 +57,8 @@ std::string kind_tags(const Model& model) {
   std::string text;
   for (const auto& kind : model.kinds) {
     if (!kind.converted() && kind.constants.empty()) continue;
-    add_line(text, "struct {} {{\n  using Type = {};\n  static constexpr Family family = Family::{};", kind.name,
-             kind.type, kind.family_name);
+    add_line(text, "struct {} {{\n  using Type = {};\n  static constexpr Family family = Family::{};",
+             kind.name, kind.type, kind.family_name);
     add_line(text, "  static constexpr std::array<Constant, {}> constants{{{{", kind.constants.size());
     for (const auto& constant : kind.constants) {
       add_line(text, "    {{\"MPI_{}\", {}, {}, {}}},", constant.name, constant.standard,

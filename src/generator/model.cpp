@@ -152,7 +152,8 @@ std::string Function::signature() const {
 }
 
 std::string Function::arguments() const {
-  return join(parameters, [](const Parameter& each) { return each.kind->family == Family::rest ? "" : each.name; });
+  return join(parameters,
+              [](const Parameter& each) { return each.kind->family == Family::rest ? "" : each.name; });
 }
 
 }  // namespace mpimux::generator

@@ -82,7 +82,9 @@ class KeptArray : public Converter {
   ~KeptArray() { std::free(kept_); }
 
   [[nodiscard]] bool ready() const { return kept_ != nullptr; }
-  [[nodiscard]] auto* get() const { return given_ ? static_cast<Callee<Link, Kind>*>(kept_->data()) : nullptr; }
+  [[nodiscard]] auto* get() const {
+    return given_ ? static_cast<Callee<Link, Kind>*>(kept_->data()) : nullptr;
+  }
   void done() {
     if (*request_ == null_handle<kind::Request>) return;
     kept_->request = *request_;

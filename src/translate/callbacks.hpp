@@ -10,7 +10,8 @@ namespace mpimux::translate {
 // Relays run against the link: what the callee passes goes outward, and what it gets back, inward.
 template <class Link>
 struct Relay {
-  static void user_function(void* in, void* inout, void* count, Callee<Link, kind::Datatype>* datatype, Unused, Unused,
+  static void user_function(void* in, void* inout, void* count, Callee<Link, kind::Datatype>* datatype,
+                            Unused, Unused,
                             void (*user)(void*, void*, void*, Caller<Link, kind::Datatype>*)) {
     auto converted = outward<Link, kind::Datatype>(*datatype);
     user(in, inout, count, &converted);
@@ -18,8 +19,8 @@ struct Relay {
 
   // Vendors may add arguments of their own; the first two are handed on.
   template <class Kind>
-  static void error_handler(Callee<Link, Kind>* object, int* code, Unused third, Unused fourth, Unused, Unused,
-                            void (*user)(Caller<Link, Kind>*, int*, ...)) {
+  static void error_handler(Callee<Link, Kind>* object, int* code, Unused third, Unused fourth, Unused,
+                            Unused, void (*user)(Caller<Link, Kind>*, int*, ...)) {
     auto handle = outward<Link, Kind>(*object);
     const int raised = outward<Link, kind::ErrorCode>(*code);
     int converted = raised;
@@ -29,14 +30,15 @@ struct Relay {
 
   // In the standard ABI, 0 stands for the null functions and 1 for the one that duplicates.
   template <class Kind>
-  static int copy_attribute(Callee<Link, Kind> object, int keyval, void* state, void* value, void** copy, int* flag,
-                            int (*user)(Caller<Link, Kind>, int, void*, void*, void**, int*)) {
+  static int copy_attribute(Callee<Link, Kind> object, int keyval, void* state, void* value, void** copy,
+                            int* flag, int (*user)(Caller<Link, Kind>, int, void*, void*, void**, int*)) {
     if (const auto predefined = reinterpret_cast<std::uintptr_t>(user); predefined <= 1) {
       if (predefined == 1) *copy = value;
       *flag = static_cast<int>(predefined);
       return MPI_SUCCESS;
     }
-    return result(user(outward<Link, Kind>(object), outward<Link, kind::Keyval>(keyval), state, value, copy, flag));
+    return result(
+        user(outward<Link, Kind>(object), outward<Link, kind::Keyval>(keyval), state, value, copy, flag));
   }
 
   template <class Kind>
@@ -55,19 +57,21 @@ struct Relay {
     return result(user(state));
   }
 
-  static int cancel_request(void* state, int complete, Unused, Unused, Unused, Unused, int (*user)(void*, int)) {
+  static int cancel_request(void* state, int complete, Unused, Unused, Unused, Unused,
+                            int (*user)(void*, int)) {
     return result(user(state, complete));
   }
 
   // The count is handed on whole, so this serves the large-count form too.
   static int convert_data(void* data, Callee<Link, kind::Datatype> datatype, MPI_Count count, void* file,
                           MPI_Offset position, void* state,
-                          int (*user)(void*, Caller<Link, kind::Datatype>, MPI_Count, void*, MPI_Offset, void*)) {
+                          int (*user)(void*, Caller<Link, kind::Datatype>, MPI_Count, void*, MPI_Offset,
+                                      void*)) {
     return result(user(data, outward<Link, kind::Datatype>(datatype), count, file, position, state));
   }
 
-  static int data_extent(Callee<Link, kind::Datatype> datatype, MPI_Aint* extent, void* state, Unused, Unused, Unused,
-                         int (*user)(Caller<Link, kind::Datatype>, MPI_Aint*, void*)) {
+  static int data_extent(Callee<Link, kind::Datatype> datatype, MPI_Aint* extent, void* state, Unused, Unused,
+                         Unused, int (*user)(Caller<Link, kind::Datatype>, MPI_Aint*, void*)) {
     return result(user(outward<Link, kind::Datatype>(datatype), extent, state));
   }
 
@@ -122,8 +126,9 @@ class Callback : public Converter {
 
  private:
   static constexpr bool null_is_a_function =
-      OneOf<Kind, kind::CopyFunction, kind::CommCopyAttrFunction, kind::TypeCopyAttrFunction, kind::WinCopyAttrFunction,
-            kind::DeleteFunction, kind::CommDeleteAttrFunction, kind::TypeDeleteAttrFunction, kind::WinDeleteAttrFunction>;
+      OneOf<Kind, kind::CopyFunction, kind::CommCopyAttrFunction, kind::TypeCopyAttrFunction,
+            kind::WinCopyAttrFunction, kind::DeleteFunction, kind::CommDeleteAttrFunction,
+            kind::TypeDeleteAttrFunction, kind::WinDeleteAttrFunction>;
 
   bool needed_;
   void* thunk_;

@@ -16,7 +16,8 @@ using FindSymbol = std::function<void*(const char*)>;
 inline constexpr int meaningless = -32765;
 
 inline std::intptr_t resolve(const VendorValue& value, const FindSymbol& find, std::intptr_t if_absent) {
-  if (value.form == Form::absent || (value.since != nullptr && find(value.since) == nullptr)) return if_absent;
+  if (value.form == Form::absent || (value.since != nullptr && find(value.since) == nullptr))
+    return if_absent;
   if (value.form == Form::number) return value.number;
   const auto* address = static_cast<const std::intptr_t*>(find(value.symbol));
   if (address == nullptr) return if_absent;
@@ -34,23 +35,28 @@ class Constants {
 
   template <class Number>
   static Number to_vendor(Number value) {
-    if (all_negative && value >= 0) [[likely]] return value;
-    if (any([&](Number standard, Number vendor) { return value == standard && (value = vendor, true); })) return value;
+    if (all_negative && value >= 0) [[likely]]
+      return value;
+    if (any([&](Number standard, Number vendor) { return value == standard && (value = vendor, true); }))
+      return value;
     // What means nothing to the program must not mean something to the vendor: rank -2, say.
-    const bool collides = std::is_same_v<Number, int> && any([&](Number, Number vendor) { return value == vendor; });
+    const bool collides =
+        std::is_same_v<Number, int> && any([&](Number, Number vendor) { return value == vendor; });
     return collides ? meaningless : value;
   }
 
   template <class Number>
   static Number to_standard(Number value) {
-    if (all_negative && value >= 0) [[likely]] return value;
+    if (all_negative && value >= 0) [[likely]]
+      return value;
     any([&](Number standard, Number vendor) { return value == vendor && (value = standard, true); });
     return value;
   }
 
   // For sets of flags. A flag that the standard lacks stays unknown to the vendor.
   static int flags_to_vendor(int flags) {
-    if (flags == 0) [[likely]] return 0;
+    if (flags == 0) [[likely]]
+      return 0;
     int converted = 0;
     any([&](int standard, int vendor) {
       if ((flags & standard) != 0) converted |= vendor;
@@ -73,9 +79,9 @@ class Constants {
 
  private:
   static constexpr std::size_t count = Kind::constants.size();
-  static constexpr bool all_negative = std::all_of(Kind::constants.begin(), Kind::constants.end(), [](auto& row) {
-    return row.standard < 0 && (row.*Vendor::column).number < 0;
-  });
+  static constexpr bool all_negative =
+      std::all_of(Kind::constants.begin(), Kind::constants.end(),
+                  [](auto& row) { return row.standard < 0 && (row.*Vendor::column).number < 0; });
 
   template <std::size_t row>
   static std::intptr_t vendor_value() {
@@ -88,7 +94,8 @@ class Constants {
   static bool any(Test test) {
     return [&]<std::size_t... row>(std::index_sequence<row...>) {
       return (test(Kind::constants[row].standard, vendor_value<row>()) || ...);
-    }(std::make_index_sequence<count>{});
+    }
+    (std::make_index_sequence<count>{});
   }
 
   static inline std::array<std::intptr_t, count> resolved_{};

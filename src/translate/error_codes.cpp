@@ -31,7 +31,8 @@ int ErrorCodes::to_standard(int vendor_code) noexcept try {
   if (const int known = standard_class(vendor_code); known != meaningless) return known;
   if (vendor_code == vendor_.last_code) return MPI_ERR_LASTCODE;
   const std::lock_guard lock(mutex_);
-  if (const auto added = added_reverse_.find(vendor_code); added != added_reverse_.end()) return added->second;
+  if (const auto added = added_reverse_.find(vendor_code); added != added_reverse_.end())
+    return added->second;
   if (vendor_code == last_stray_number) return vendor_code;
   const int its_class = standard_class(vendor_code & vendor_.class_mask);
   // Programs compare with this one directly, to learn whether to read their statuses.

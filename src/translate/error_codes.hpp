@@ -53,9 +53,9 @@ class ErrorCodes {
 
   Vendor vendor_;
   std::recursive_mutex mutex_;
-  std::map<int, Recent> recent_;     // by standard class
-  std::map<int, int> added_;         // standard to vendor
-  std::map<int, int> added_reverse_; // vendor to standard
+  std::map<int, Recent> recent_;      // by standard class
+  std::map<int, int> added_;          // standard to vendor
+  std::map<int, int> added_reverse_;  // vendor to standard
   int last_used_ = MPI_ERR_LASTCODE;
 };
 

@@ -33,7 +33,9 @@ class Handles {
     if constexpr (hashed) {
       while (!try_to_fill_hash()) multiplier_ += 0x3c6ef372;
       const auto value = [](const Constant& row) { return predefined<Vendor>[row.standard]; };
-      const auto [lowest, highest] = std::minmax_element(Kind::constants.begin(), Kind::constants.end(), [&](auto& a, auto& b) { return value(a) < value(b); });
+      const auto [lowest, highest] =
+          std::minmax_element(Kind::constants.begin(), Kind::constants.end(),
+                              [&](auto& a, auto& b) { return value(a) < value(b); });
       lowest_ = value(*lowest);
       span_ = value(*highest) - lowest_;
     }
@@ -45,14 +47,17 @@ class Handles {
   static std::intptr_t to_vendor(std::intptr_t handle) {
     if constexpr (std::is_same_v<Kind, kind::Comm>) {
       constexpr auto world = Kind::constants[1].standard;
-      if (handle == world) [[likely]] return predefined<Vendor>[world];
+      if (handle == world) [[likely]]
+        return predefined<Vendor>[world];
     }
     if (__builtin_expect(is_predefined(handle), hashed)) return predefined<Vendor>[handle];
     return handle;
   }
 
   // A cheaper test than to_standard, which most new handles fail.
-  static bool may_be_predefined(Handle handle) { return !hashed || static_cast<Unsigned>(handle - lowest_) <= span_; }
+  static bool may_be_predefined(Handle handle) {
+    return !hashed || static_cast<Unsigned>(handle - lowest_) <= span_;
+  }
 
   static std::intptr_t to_standard(Handle handle) {
     if constexpr (hashed) {
@@ -61,7 +66,8 @@ class Handles {
     } else {
 #pragma GCC unroll 4
       for (const Constant& row : Kind::constants) {
-        if (predefined<Vendor>[row.standard] == handle) [[unlikely]] return row.standard;
+        if (predefined<Vendor>[row.standard] == handle) [[unlikely]]
+          return row.standard;
       }
     }
     return handle;
@@ -73,7 +79,9 @@ class Handles {
   static constexpr bool hashed = Kind::constants.size() > 4;
   static constexpr int hash_bits = 10;
 
-  static std::size_t hash(Handle handle) { return static_cast<std::uint32_t>(handle) * multiplier_ >> (32 - hash_bits); }
+  static std::size_t hash(Handle handle) {
+    return static_cast<std::uint32_t>(handle) * multiplier_ >> (32 - hash_bits);
+  }
 
   // About one multiplier in sixteen spreads the datatypes without a collision.
   static bool try_to_fill_hash() {

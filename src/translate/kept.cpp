@@ -17,7 +17,8 @@ IntegerTable& integers() {
 }  // namespace
 
 Kept* Kept::allocate(std::int64_t length, std::size_t element_size) noexcept {
-  void* block = std::malloc(sizeof(Kept) + static_cast<std::size_t>(std::max<std::int64_t>(length, 0)) * element_size);
+  void* block =
+      std::malloc(sizeof(Kept) + static_cast<std::size_t>(std::max<std::int64_t>(length, 0)) * element_size);
   return block == nullptr ? nullptr : new (block) Kept{};
 }
 
@@ -30,7 +31,9 @@ void Kept::release(std::intptr_t request) noexcept {
   }
 }
 
-int Kept::to_int(std::intptr_t request) noexcept { return integers().number(of(request), of(request)->integer); }
+int Kept::to_int(std::intptr_t request) noexcept {
+  return integers().number(of(request), of(request)->integer);
+}
 
 std::intptr_t Kept::from_int(int integer) noexcept {
   auto* kept = integers().covers(integer) ? static_cast<Kept*>(integers().find(integer)) : nullptr;

@@ -120,19 +120,23 @@ void* type_get_contents() {
   using Datatype = Caller<Link, kind::Datatype>;
   if (Link::callee[function] == nullptr) return nullptr;
   if constexpr (function == Function::Type_get_contents) {
-    return address_of(+[](Datatype datatype, int max_integers, int max_addresses, int max_datatypes, int* integers,
-                          MPI_Aint* addresses, Datatype* datatypes) {
-      return get_contents<Link>(datatype, false, integers, max_datatypes, datatypes, [&](auto type, auto room, auto* to) {
-        return call<Link, function>(type, max_integers, max_addresses, static_cast<int>(room), integers, addresses, to);
-      });
+    return address_of(+[](Datatype datatype, int max_integers, int max_addresses, int max_datatypes,
+                          int* integers, MPI_Aint* addresses, Datatype* datatypes) {
+      return get_contents<Link>(
+          datatype, false, integers, max_datatypes, datatypes, [&](auto type, auto room, auto* to) {
+            return call<Link, function>(type, max_integers, max_addresses, static_cast<int>(room), integers,
+                                        addresses, to);
+          });
     });
   } else {
-    return address_of(+[](Datatype datatype, MPI_Count max_integers, MPI_Count max_addresses, MPI_Count max_counts,
-                          MPI_Count max_datatypes, int* integers, MPI_Aint* addresses, MPI_Count* counts,
-                          Datatype* datatypes) {
-      return get_contents<Link>(datatype, true, integers, max_datatypes, datatypes, [&](auto type, auto room, auto* to) {
-        return call<Link, function>(type, max_integers, max_addresses, max_counts, room, integers, addresses, counts, to);
-      });
+    return address_of(+[](Datatype datatype, MPI_Count max_integers, MPI_Count max_addresses,
+                          MPI_Count max_counts, MPI_Count max_datatypes, int* integers, MPI_Aint* addresses,
+                          MPI_Count* counts, Datatype* datatypes) {
+      return get_contents<Link>(datatype, true, integers, max_datatypes, datatypes,
+                                [&](auto type, auto room, auto* to) {
+                                  return call<Link, function>(type, max_integers, max_addresses, max_counts,
+                                                              room, integers, addresses, counts, to);
+                                });
     });
   }
 }

@@ -22,7 +22,9 @@ CalleeRequest<Link> null_request() {
 // Stores what became of a request. One that the back end left alone is not written.
 template <ToBackEnd Link>
 void update_request(std::intptr_t& request, CalleeRequest<Link> now) {
-  if (now == null_request<Link>() ? request == null_handle<kind::Request> : now == inward<Link, kind::Request>(request)) return;
+  if (now == null_request<Link>() ? request == null_handle<kind::Request>
+                                  : now == inward<Link, kind::Request>(request))
+    return;
   if (!Kept::marks(request)) [[likely]] {
     request = outward<Link, kind::Request>(now);
   } else if (now != null_request<Link>()) {
@@ -36,37 +38,30 @@ void update_request(std::intptr_t& request, CalleeRequest<Link> now) {
 template <ToBackEnd Link>
 class Out<Link, kind::Request> : public Converter {
  public:
-  explicit Out(std::intptr_t*& place) : place_(place) {}
+  explicit Out(std::intptr_t* place) : place_(place) {}
   [[nodiscard]] auto* get() const { return reinterpret_cast<CalleeRequest<Link>*>(place_); }
   void done() const {
-    if constexpr (sizeof(CalleeRequest<Link>) < sizeof(std::intptr_t)) {
-      std::intptr_t* place = reread();
-      *place = *reinterpret_cast<CalleeRequest<Link>*>(place);
-    }
+    if constexpr (sizeof(CalleeRequest<Link>) < sizeof(std::intptr_t)) *place_ = *get();
   }
   void failed(int /*callee_code*/) const {
-    std::intptr_t* place = reread();
-    if (place != nullptr && *reinterpret_cast<CalleeRequest<Link>*>(place) == null_request<Link>()) *place = null_handle<kind::Request>;
+    if (place_ != nullptr && *get() == null_request<Link>()) *place_ = null_handle<kind::Request>;
   }
 
  private:
-  // The argument is mostly on the stack. Reading it there again is cheaper than saving a register for it.
-  [[nodiscard]] std::intptr_t* reread() const {
-    asm("" : "+m"(place_));
-    return place_;
-  }
-
-  std::intptr_t*& place_;
+  std::intptr_t* place_;
 };
 
 template <ToBackEnd Link, Path path>
 class InOut<Link, kind::Request, path> : public Converter {
  public:
   explicit InOut(std::intptr_t* place) : place_(place) {}
-  [[nodiscard]] bool ready() const { return path == Path::general || (place_ != nullptr && is_plain_request(*place_)); }
+  [[nodiscard]] bool ready() const {
+    return path == Path::general || (place_ != nullptr && is_plain_request(*place_));
+  }
   CalleeRequest<Link>* get() {
     if (place_ == nullptr) return nullptr;
-    value_ = path == Path::quick ? static_cast<CalleeRequest<Link>>(*place_) : inward<Link, kind::Request>(*place_);
+    value_ = path == Path::quick ? static_cast<CalleeRequest<Link>>(*place_)
+                                 : inward<Link, kind::Request>(*place_);
     return &value_;
   }
   void done() const {
@@ -105,12 +100,15 @@ class In<Link, kind::RequestAddress> : public Converter {
 template <ToBackEnd Link>
 class InArray<Link, kind::Request, Path::quick> : public Converter {
  public:
-  InArray(const std::intptr_t* requests, int length) : requests_(requests), last_(static_cast<unsigned>(length) - 1) {}
+  InArray(const std::intptr_t* requests, int length)
+      : requests_(requests), last_(static_cast<unsigned>(length) - 1) {}
   bool ready() {
-    if (last_ >= capacity || requests_ == nullptr) [[unlikely]] return false;
+    if (last_ >= capacity || requests_ == nullptr) [[unlikely]]
+      return false;
     std::int64_t i = last_;
     do {
-      if (!is_plain_request(requests_[i])) [[unlikely]] return false;
+      if (!is_plain_request(requests_[i])) [[unlikely]]
+        return false;
       if constexpr (narrow) narrowed_[i] = static_cast<CalleeRequest<Link>>(requests_[i]);
     } while (--i >= 0);
     return true;
@@ -143,7 +141,9 @@ class InArray<Link, kind::Request, Path::general> : public Converter {
     for (; i < length_; ++i) converted_[i] = inward<Link, kind::Request>(requests[i]);
   }
   [[nodiscard]] bool ready() const { return converted_.data() != nullptr; }
-  [[nodiscard]] const CalleeRequest<Link>* get() const { return requests_ == nullptr ? nullptr : converted_.data(); }
+  [[nodiscard]] const CalleeRequest<Link>* get() const {
+    return requests_ == nullptr ? nullptr : converted_.data();
+  }
 
  protected:
   const std::intptr_t* requests_;
@@ -198,10 +198,12 @@ class InOutArray<Link, kind::Request, path, Completed> : public InArray<Link, ki
       const CalleeRequest<Link> null = null_request<Link>();
       std::int64_t i = this->last_;
       do {
-        if (now[i] == null) [[likely]] stored[i] = null_handle<kind::Request>;
+        if (now[i] == null) [[likely]]
+          stored[i] = null_handle<kind::Request>;
       } while (--i >= 0);
     } else if constexpr (Link::Vendor::start_replaces_requests || !std::is_same_v<Completed, Started>) {
-      int i = vector::requests_to_standard(this->get(), requests(), this->free_of_kept_, null_request<Link>());
+      int i =
+          vector::requests_to_standard(this->get(), requests(), this->free_of_kept_, null_request<Link>());
       for (; i < this->length_; ++i) update(i);
     }
   }

@@ -52,7 +52,8 @@ class InOut : public Converter {
  public:
   explicit InOut(Caller<Link, Kind>* place) : place_(place) {}
   auto* get() {
-    if (place_ == nullptr) [[unlikely]] return static_cast<Callee<Link, Kind>*>(nullptr);
+    if (place_ == nullptr) [[unlikely]]
+      return static_cast<Callee<Link, Kind>*>(nullptr);
     value_ = inward<Link, Kind>(*place_);
     return &value_;
   }

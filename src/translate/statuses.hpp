@@ -25,7 +25,8 @@ inline constexpr bool covers_error = status_offset<Link> < offsetof(MPI_Status, 
 
 template <class Link>
 CalleeStatus<Link>* inner_status(const MPI_Status* status) {
-  return reinterpret_cast<CalleeStatus<Link>*>(reinterpret_cast<std::uintptr_t>(status) + status_offset<Link>);
+  return reinterpret_cast<CalleeStatus<Link>*>(reinterpret_cast<std::uintptr_t>(status) +
+                                               status_offset<Link>);
 }
 
 template <class Link>
@@ -127,7 +128,8 @@ class Out<Link, kind::Status> : public Converter {
       status_->MPI_SOURCE = outward<Link, kind::Rank>(static_cast<int>(envelope));
       status_->MPI_TAG = outward<Link, kind::Tag>(inner->MPI_TAG);
       // Only an empty status has its error code set by a call that completes one request.
-      if (status_->MPI_SOURCE == MPI_ANY_SOURCE && inner->MPI_ERROR == MPI_SUCCESS) status_->MPI_ERROR = MPI_SUCCESS;
+      if (status_->MPI_SOURCE == MPI_ANY_SOURCE && inner->MPI_ERROR == MPI_SUCCESS)
+        status_->MPI_ERROR = MPI_SUCCESS;
     }
   }
   void failed(int /*callee_code*/) const { done(); }
@@ -162,7 +164,9 @@ class OutArray<Link, kind::Status, Path::general, Completed> : public Converter 
     if (length_ > 0 && ready()) vector::clear(written_.data(), sizeof(CalleeStatus<Link>) * length_);
   }
   [[nodiscard]] bool ready() const { return written_.data() != nullptr; }
-  [[nodiscard]] auto* get() const { return statuses_ == MPI_STATUSES_IGNORE ? ignored_status<Link>() : written_.data(); }
+  [[nodiscard]] auto* get() const {
+    return statuses_ == MPI_STATUSES_IGNORE ? ignored_status<Link>() : written_.data();
+  }
 
   void done() const {
     if constexpr (Completed::whole_array) {

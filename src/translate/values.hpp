@@ -11,7 +11,8 @@ template <class Kind, class... Kinds>
 concept OneOf = (std::is_same_v<Kind, Kinds> || ...);
 
 template <class Kind>
-concept ErrorKind = OneOf<Kind, kind::ErrorCode, kind::RetiredErrorCode, kind::NewErrorClass, kind::NewErrorCode>;
+concept ErrorKind =
+    OneOf<Kind, kind::ErrorCode, kind::RetiredErrorCode, kind::NewErrorClass, kind::NewErrorCode>;
 
 template <class Kind>
 concept FlagsKind = OneOf<Kind, kind::FileMode, kind::WinAssert>;
@@ -41,7 +42,8 @@ inline ErrorCodes* error_codes = nullptr;
 template <class Vendor, class Kind>
 Value<Standard, Kind> to_vendor(Value<Standard, Kind> value) {
   if constexpr (OneOf<Kind, kind::Request>) {
-    if (value < 0 && Kept::marks(value)) [[unlikely]] value = Kept::real_request(value);
+    if (value < 0 && Kept::marks(value)) [[unlikely]]
+      value = Kept::real_request(value);
   }
   if constexpr (HandleKind<Kind>) {
     return Handles<Vendor, Kind>::to_vendor(value);

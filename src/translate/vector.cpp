@@ -23,14 +23,17 @@ constexpr auto standard_null = null_handle<kind::Request>;
 
 MPIMUX_AVX2 __m256i load(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
 MPIMUX_AVX2 void store(void* to, __m256i value) { _mm256_storeu_si256(static_cast<__m256i*>(to), value); }
-MPIMUX_AVX2 bool any_negative(__m256i handles) { return _mm256_movemask_pd(_mm256_castsi256_pd(handles)) != 0; }
+MPIMUX_AVX2 bool any_negative(__m256i handles) {
+  return _mm256_movemask_pd(_mm256_castsi256_pd(handles)) != 0;
+}
 
 MPIMUX_AVX2 __m256i replace(__m256i handles, std::intptr_t old_value, std::intptr_t new_value) {
   const __m256i found = _mm256_cmpeq_epi64(handles, _mm256_set1_epi64x(old_value));
   return _mm256_blendv_epi8(handles, _mm256_set1_epi64x(new_value), found);
 }
 
-MPIMUX_AVX2 int narrow(const std::intptr_t* from, std::uint32_t* to, std::int64_t length, std::uint32_t null) {
+MPIMUX_AVX2 int narrow(const std::intptr_t* from, std::uint32_t* to, std::int64_t length,
+                       std::uint32_t null) {
   __m256i signs = _mm256_setzero_si256();
   length &= ~7;
 #pragma GCC unroll 4
@@ -56,8 +59,8 @@ MPIMUX_AVX2 int widen(const std::uint32_t* from, std::intptr_t* to, std::int64_t
   return static_cast<int>(length);
 }
 
-MPIMUX_AVX2 int copy(const std::intptr_t* from, std::intptr_t* to, std::int64_t length, std::intptr_t old_null,
-                     std::intptr_t new_null) {
+MPIMUX_AVX2 int copy(const std::intptr_t* from, std::intptr_t* to, std::int64_t length,
+                     std::intptr_t old_null, std::intptr_t new_null) {
   __m256i signs = _mm256_setzero_si256();
   length &= ~3;
 #pragma GCC unroll 4
@@ -87,7 +90,8 @@ MPIMUX_AVX2 int spread(const typename Vendor::Status* from, MPI_Status* to, std:
   constexpr auto tag = step<Vendor, kind::Tag>;
   constexpr auto rank = step<Vendor, kind::Rank>;
   static_assert(tag(-4) == 0 && rank(-4) == 0, "ordinary values are looked up as -4");
-  const __m256i order = _mm256_setr_epi32(source, source + 1, 0, 3 - shift, 4 - shift, 5 - shift, 6 - shift, 7 - shift);
+  const __m256i order =
+      _mm256_setr_epi32(source, source + 1, 0, 3 - shift, 4 - shift, 5 - shift, 6 - shift, 7 - shift);
   const __m256i steps = _mm256_setr_epi32(0, tag(-3), tag(-2), tag(-1), 0, rank(-3), rank(-2), rank(-1));
   const __m256i half_of_steps = _mm256_setr_epi32(7, 3, 0, 0, 0, 0, 0, 0);
 #pragma GCC unroll 4
@@ -116,16 +120,20 @@ MPIMUX_AVX2 std::size_t store_zeros(char* bytes, std::size_t size) {
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #endif
 
-int requests_to_vendor(const std::intptr_t* from, std::uint32_t* to, int length, std::uint32_t null) noexcept {
+int requests_to_vendor(const std::intptr_t* from, std::uint32_t* to, int length,
+                       std::uint32_t null) noexcept {
   return MPIMUX_IF_AVX2(narrow(from, to, length, null));
 }
-int requests_to_vendor(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept {
+int requests_to_vendor(const std::intptr_t* from, std::intptr_t* to, int length,
+                       std::intptr_t null) noexcept {
   return MPIMUX_IF_AVX2(copy(from, to, length, standard_null, null));
 }
-int requests_to_standard(const std::uint32_t* from, std::intptr_t* to, int length, std::uint32_t null) noexcept {
+int requests_to_standard(const std::uint32_t* from, std::intptr_t* to, int length,
+                         std::uint32_t null) noexcept {
   return MPIMUX_IF_AVX2(widen(from, to, length, null));
 }
-int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept {
+int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int length,
+                         std::intptr_t null) noexcept {
   return MPIMUX_IF_AVX2(copy(from, to, length, null, standard_null));
 }
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept {

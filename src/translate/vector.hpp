@@ -13,8 +13,10 @@ namespace mpimux::translate::vector {
 int requests_to_vendor(const std::intptr_t* from, std::uint32_t* to, int length, std::uint32_t null) noexcept;
 int requests_to_vendor(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept;
 
-int requests_to_standard(const std::uint32_t* from, std::intptr_t* to, int length, std::uint32_t null) noexcept;
-int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept;
+int requests_to_standard(const std::uint32_t* from, std::intptr_t* to, int length,
+                         std::uint32_t null) noexcept;
+int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int length,
+                         std::intptr_t null) noexcept;
 
 // Leaves MPI_ERROR alone. Reads up to one status past `from`'s end.
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept;

@@ -1,0 +1,30 @@
+// The subcommands of mpimux. Each returns the exit status.
+#pragma once
+
+#include "cli/process.hpp"
+#include "loader/environment.hpp"
+
+namespace mpimux::cli {
+
+// The choice of back end and wrappers: from options, or else from the environment.
+struct Selection {
+  loader::Setting back_end, wrappers;
+};
+
+enum class ListForm { table, json, names };
+int list(ListForm form);
+
+int doctor(const Selection& selection, const std::string& program);
+
+struct MatrixOptions {
+  Words back_ends;
+  loader::Setting wrappers;
+  std::vector<int> rank_counts{2};
+  double timeout_seconds = 300;
+  std::string junit_file;
+  bool compare = false;
+  Words command;
+};
+int matrix(const MatrixOptions& options);
+
+}  // namespace mpimux::cli

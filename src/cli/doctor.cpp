@@ -1,0 +1,131 @@
+// mpimux doctor
+#include "cli/commands.hpp"
+#include "cli/fronts.hpp"
+#include "cli/job.hpp"
+#include "cli/probe.hpp"
+#include "loader/failure.hpp"
+#include "loader/files.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace mpimux::cli {
+namespace {
+
+class Doctor {
+ public:
+  explicit Doctor(Selection selection) : selection_(std::move(selection)) {}
+
+  int examine(const std::string& program) {
+    say("mpimux",
+        fmt::format("{} in {}", MPIMUX_VERSION, loader::parent_of(loader::parent_of(own_program()))));
+    try {
+      const auto choice = loader::choose_back_end(selection_.back_end);
+      const auto& installation = choice.installation;
+      say("back end", fmt::format("{} ({}, {} ABI)", installation.library, installation.identity.vendor,
+                                  name_of(installation.identity.abi)));
+      say("why", fmt::format("{}: {}", choice.origin, installation.why));
+      describe_route(probe(rank_variables(choice, selection_.wrappers)));
+      if (!program.empty()) describe_program(program, installation);
+      check_two_ranks(choice);
+    } catch (const loader::Failure& failure) {
+      problem(failure.what());
+    }
+    say("result", problems_ == 0 ? "no problems found"
+                                 : fmt::format("{} problem{}", problems_, problems_ == 1 ? "" : "s"));
+    return problems_ == 0 ? 0 : 1;
+  }
+
+ private:
+  static constexpr int indent = 11;
+
+  static void say(std::string_view label, std::string_view text) {
+    fmt::print("{:<{}}{}\n", label, indent, text);
+    std::fflush(stdout);
+  }
+
+  static void say_all(const Words& words) {
+    std::string line;
+    for (const auto& word : words) {
+      if (line.size() + word.size() > 88) say("", std::exchange(line, ""));
+      line += (line.empty() ? "" : " ") + word;
+    }
+    if (!line.empty()) say("", line);
+  }
+
+  void problem(std::string_view text) {
+    ++problems_;
+    say("PROBLEM", text);
+  }
+
+  static void describe_route(Probe probed) {
+    if (!probed.fault.empty()) throw loader::Failure(probed.fault);
+    say("version", probed.version_text);
+    if (probed.wrappers.empty()) say("wrappers", "none");
+    for (const auto& [path, functions] : probed.wrappers) {
+      say("wrapper", fmt::format("{} takes {} functions", path, functions.size()));
+      say_all(functions);
+    }
+    auto& sources = probed.functions_by_source;
+    say("functions", fmt::format("{} direct, {} through the adapter", sources["direct"].size(),
+                                 sources["adapter"].size()));
+    say("emulated", std::to_string(sources["emulation"].size()));
+    say_all(sources["emulation"]);
+    say("missing", std::to_string(sources["missing"].size()));
+    say_all(sources["missing"]);
+  }
+
+  void describe_program(const std::string& word, const loader::Installation& back_end) {
+    const std::string program = loader::exists(word) ? word : find_program(word);
+    if (program.empty()) return problem(fmt::format("there is no program \"{}\".", word));
+    say("program", loader::resolved(program));
+    Words mpis;
+    bool has_front = false;
+    for (const auto& [name, path] : libraries_of(program)) {
+      if (path.empty()) problem(fmt::format("it needs {}, which the dynamic linker cannot find.", name));
+      if (path.empty() || !loader::name_in(name).starts_with("libmpi")) continue;
+      if (loader::is_front(loader::Elf::open(path))) {
+        has_front = true;
+        say("front", path);
+      } else if (loader::Installation::of_library(path).fault.empty()) {
+        mpis.push_back(loader::resolved(path));
+      }
+    }
+    for (const auto& mpi : mpis) {
+      if (!has_front)
+        problem(fmt::format(
+            "it loads {} and not mpimux, so it ignores MPI_DLL_NAME. Build it with mpimux's mpicc.", mpi));
+      if (has_front && mpi != back_end.library) {
+        problem(
+            fmt::format("it loads a second MPI, {}, besides the back end {}. Rebuild the library that needs "
+                        "it with mpimux's mpicc.",
+                        mpi, back_end.library));
+      }
+    }
+    if (!has_front && mpis.empty())
+      say("front", "none at start: it is a script, loads MPI later, or uses no MPI");
+  }
+
+  void check_two_ranks(const loader::Choice& choice) {
+    const Command command =
+        launch_command(choice, selection_.wrappers, local_job({prober_path(), "ring"}, 2));
+    say("launcher", command.words[0]);
+    const Outcome outcome = run_captured(command, 60);
+    if (!outcome.passed())
+      return problem(fmt::format("the two-rank check failed ({}):\n{}{}", outcome.verdict(), outcome.output,
+                                 outcome.errors));
+    say("two ranks", fmt::format("exchanged a message; the job took {:.2f} s", outcome.seconds));
+  }
+
+  Selection selection_;
+  int problems_ = 0;
+};
+
+}  // namespace
+
+int doctor(const Selection& selection, const std::string& program) {
+  return Doctor(selection).examine(program);
+}
+
+}  // namespace mpimux::cli

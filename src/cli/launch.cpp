@@ -1,0 +1,165 @@
+// Spells a job for Hydra or for Open MPI's launcher.
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "cli/fronts.hpp"
+#include "cli/hosts.hpp"
+#include "cli/job.hpp"
+#include "loader/failure.hpp"
+#include "loader/files.hpp"
+
+namespace mpimux::cli {
+namespace {
+
+namespace variable = loader::variable;
+
+void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
+
+void add_option(Words& words, const char* option, const std::string& value) {
+  if (!value.empty()) append(words, {option, value});
+}
+
+std::string path_list(const std::vector<std::string>& paths) {
+  for (const auto& path : paths) {
+    if (path.find(':') != std::string::npos)
+      throw loader::Failure("the path ", path,
+                            " has a colon, which a list of libraries cannot hold. Move the file.");
+  }
+  return fmt::format("{}", fmt::join(paths, ":"));
+}
+
+std::string without_blanks(std::string hosts) {
+  std::erase_if(hosts, [](char letter) { return std::isspace(static_cast<unsigned char>(letter)) != 0; });
+  return hosts;
+}
+
+// Hydra takes hosts for the whole job only, so the parts' lists are joined, each sized to its ranks.
+std::string hydra_hosts(const Job& job) {
+  if (std::all_of(job.parts.begin() + 1, job.parts.end(),
+                  [](const Part& part) { return part.hosts.empty(); })) {
+    return job.parts[0].hosts;
+  }
+  Words placed;
+  for (const Part& part : job.parts) {
+    if (part.hosts.empty() || part.ranks.empty())
+      throw loader::Failure("with -host after a colon, each program needs its own -host and -n.");
+    Words hosts;
+    for (std::size_t start = 0, end = 0; start < part.hosts.size(); start = end + 1) {
+      end = std::min(part.hosts.find(',', start), part.hosts.size());
+      hosts.push_back(part.hosts.substr(start, end - start));
+    }
+    for (int left = std::stoi(part.ranks), i = 0; left > 0; ++i) {
+      const std::string& host = hosts[i % hosts.size()];
+      const auto colon = host.find(':');
+      const int slots = std::clamp(
+          colon == std::string::npos ? 1 : static_cast<int>(std::strtol(&host[colon + 1], nullptr, 10)), 1,
+          left);
+      placed.push_back(fmt::format("{}:{}", host.substr(0, colon), slots));
+      left -= slots;
+    }
+  }
+  return fmt::format("{}", fmt::join(placed, ","));
+}
+
+// Launchers disagree on whether a part's variables reach the other parts, so `env` sets them.
+Words part_command(const Part& part, bool alone) {
+  if (alone || part.variables.empty() || part.command.empty()) return part.command;
+  Words words{"/usr/bin/env"};
+  for (const auto& [name, value] : part.variables) words.push_back(loader::concat(name, "=", value));
+  append(words, part.command);
+  const std::string& program = part.command[0];
+  if (find_program(program).empty() && program.find('/') == std::string::npos)
+    words[1 + part.variables.size()] = "./" + program;
+  return words;
+}
+
+Words hydra_arguments(const Job& job) {
+  Words words;
+  for (const auto& [name, value] : job.variables) append(words, {"-genv", name, value});
+  add_option(words, "-hosts", hydra_hosts(job));
+  for (const Part& part : job.parts) {
+    if (!part.host_file.empty()) add_option(words, "-f", host_file_for(part.host_file, false));
+  }
+  for (const Part& part : job.parts) {
+    if (&part != job.parts.data()) words.emplace_back(":");
+    append(words, part.other_options);
+    add_option(words, "-n", part.ranks);
+    add_option(words, "-wdir", part.folder);
+    append(words, part_command(part, job.parts.size() == 1));
+  }
+  return words;
+}
+
+Words open_mpi_arguments(const Job& job) {
+  Words words;
+  // To Hydra a host without a count takes any number of ranks; to Open MPI, one.
+  const bool bare_hosts = std::any_of(job.parts.begin(), job.parts.end(), [](const Part& part) {
+    return !part.hosts.empty() && part.hosts.find(':') == std::string::npos;
+  });
+  if (job.oversubscribe || bare_hosts) words.emplace_back("--oversubscribe");
+  if (job.allow_root) words.emplace_back("--allow-run-as-root");
+  for (const Part& part : job.parts) {
+    if (&part != job.parts.data()) words.emplace_back(":");
+    append(words, part.other_options);
+    for (const auto& [name, value] : job.variables) append(words, {"-x", loader::concat(name, "=", value)});
+    add_option(words, "-n", part.ranks);
+    add_option(words, "--host", part.hosts);
+    if (!part.host_file.empty()) add_option(words, "--hostfile", host_file_for(part.host_file, true));
+    add_option(words, "--wdir", part.folder.empty() ? "" : loader::resolved(part.folder));
+    append(words, part_command(part, job.parts.size() == 1));
+  }
+  return words;
+}
+
+}  // namespace
+
+Variables rank_variables(const loader::Choice& choice, const loader::Setting& wrappers) {
+  Variables variables{{variable::back_end, choice.installation.library}};
+  if (!wrappers.empty())
+    variables[variable::wrappers] =
+        path_list(loader::find_libraries(wrappers, own_library("mpimux/wrappers")));
+  if (const auto preload = loader::setting(variable::preload); !preload.empty()) {
+    variables[variable::preload] = path_list(loader::find_libraries(preload));
+  }
+  for (const char* name : {variable::debug, variable::check_launcher}) {
+    if (const auto setting = loader::setting(name); !setting.empty()) variables[name] = setting.value;
+  }
+  return variables;
+}
+
+Command launch_command(const loader::Choice& choice, const loader::Setting& wrappers, Job job) {
+  const auto& installation = choice.installation;
+  const std::string launcher = installation.launcher();
+  if (launcher.empty()) {
+    throw loader::Failure(
+        "the MPI for ", choice.origin, ", ", installation.library, ", has no mpiexec in ",
+        installation.prefix(),
+        "/bin. Install its launcher, or use the site's own, as in `srun mpimux run -- PROGRAM`.");
+  }
+  if (job.parts.size() == 1) {
+    for (const auto& [name, value] : job.parts[0].variables) job.variables[name] = value;
+  }
+  Command command{{launcher}, rank_variables(choice, wrappers)};
+  const bool any_folder =
+      std::any_of(job.parts.begin(), job.parts.end(), [](const Part& part) { return !part.folder.empty(); });
+  for (Part& part : job.parts) {
+    part.hosts = without_blanks(part.hosts);
+    // Some launchers take one part's folder as the default for all.
+    if (part.folder.empty() && any_folder) part.folder = loader::resolved(".");
+    if (!part.command.empty()) command.variables.merge(front_variables(part.command[0], installation));
+  }
+  for (const auto& [name, value] : command.variables) job.variables[name] = value;
+  append(command.words,
+         installation.identity.vendor == "openmpi" ? open_mpi_arguments(job) : hydra_arguments(job));
+  loader::narrate(fmt::format("running {}", fmt::join(command.words, " ")));
+  return command;
+}
+
+Job local_job(const Words& command, int ranks) {
+  Job job{.parts = {{}}, .variables = {}, .oversubscribe = true, .allow_root = geteuid() == 0};
+  job.parts[0].command = command;
+  job.parts[0].ranks = std::to_string(ranks);
+  return job;
+}
+
+}  // namespace mpimux::cli

@@ -1,0 +1,187 @@
+// The command line of mpimux, and of mpiexec and mpirun, which are links to it.
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/fronts.hpp"
+#include "cli/job.hpp"
+#include "loader/failure.hpp"
+#include "loader/files.hpp"
+
+namespace mpimux::cli {
+namespace {
+
+namespace variable = loader::variable;
+
+constexpr std::string_view mpiexec_help =
+    R"(Usage: mpiexec [OPTIONS] PROGRAM [ARGUMENTS] [: [OPTIONS] PROGRAM [ARGUMENTS]]...
+
+Starts a job with the launcher of the MPI that MPI_DLL_NAME chooses.
+
+  -n, -np N              the number of ranks
+  -host A,B:4            the hosts, each with an optional number of slots
+  -hostfile FILE         one host a line, as "host:4" or "host slots=4"
+  -wdir FOLDER           the working folder
+  -env NAME VALUE        a variable for this program
+  -genv NAME VALUE       a variable for every program
+  -x NAME[=VALUE]        passes a variable on
+  --oversubscribe        allows more ranks than slots
+  --allow-run-as-root    allows root to start the job
+
+Other options go to that launcher unchanged. `mpimux list` shows the MPIs.
+)";
+
+int mpiexec(const Words& arguments) {
+  const std::string only = arguments.size() == 1 ? arguments[0] : "";
+  if (only == "-h" || only == "-help" || only == "--help") return fmt::print("{}", mpiexec_help), 0;
+  if (only == "-V" || only == "-version" || only == "--version")
+    return fmt::print("mpiexec (mpimux) {}\n", MPIMUX_VERSION), 0;
+  const Job job = parse_mpiexec(arguments);
+  // These options may set the very variables that choose the MPI.
+  for (const auto& variables :
+       {job.variables, job.parts.size() == 1 ? job.parts[0].variables : Variables{}}) {
+    for (const auto& [name, value] : variables) {
+      if (name.starts_with("MPI") || name == "LD_LIBRARY_PATH") setenv(name.c_str(), value.c_str(), 1);
+    }
+  }
+  const auto choice = loader::choose_back_end(loader::setting(variable::back_end));
+  replace_process(launch_command(choice, loader::setting(variable::wrappers), job));
+}
+
+struct SelectionOptions {
+  std::string back_end;
+  Words wrappers;
+
+  void add_wrappers_to(CLI::App& command) {
+    command.add_option("-w,--wrapper", wrappers, "A wrapper library; repeat to stack, outermost first")
+        ->allow_extra_args(false)
+        ->type_name("WRAPPER");
+  }
+  void add_to(CLI::App& command) {
+    command
+        .add_option("-b,--backend", back_end, "The MPI: a name, a prefix or a library, as in MPI_DLL_NAME")
+        ->type_name("BACKEND");
+    add_wrappers_to(command);
+  }
+  [[nodiscard]] Selection selection() const {
+    const loader::Setting chosen{"-b", loader::clean(back_end)};
+    const loader::Setting stacked{"-w", loader::clean(fmt::format("{}", fmt::join(wrappers, ":")))};
+    return {chosen.empty() ? loader::setting(variable::back_end) : chosen,
+            stacked.empty() ? loader::setting(variable::wrappers) : stacked};
+  }
+};
+
+[[noreturn]] void run(const Selection& selection, int ranks, const Words& words) {
+  const auto choice = loader::choose_back_end(selection.back_end);
+  if (ranks > 0) replace_process(launch_command(choice, selection.wrappers, local_job(words, ranks)));
+  Command command{words, rank_variables(choice, selection.wrappers)};
+  command.variables.merge(front_variables(words[0], choice.installation));
+  replace_process(command);
+}
+
+// Everything from the program's name on is the program's, so CLI11 does not get to see it.
+Words take_program(Words& arguments) {
+  const auto is_flag = [](const std::string& word) {
+    return word == "--compare" || word == "-h" || word == "--help";
+  };
+  auto at = arguments.begin() + 1;
+  for (; at != arguments.end() && at->starts_with('-') && *at != "--"; ++at) {
+    const bool has_value = at->starts_with("--") ? at->find('=') != std::string::npos : at->size() > 2;
+    if (!has_value && !is_flag(*at) && at + 1 != arguments.end()) ++at;
+  }
+  Words program(at != arguments.end() && *at == "--" ? at + 1 : at, arguments.end());
+  arguments.erase(at, arguments.end());
+  return program;
+}
+
+std::vector<int> rank_counts(const Words& words) {
+  std::vector<int> counts;
+  for (const auto& word : words) {
+    int count = 0;
+    const std::string text = loader::clean(word);
+    if (text.empty()) continue;
+    if (!CLI::detail::lexical_cast(text, count) || count < 1)
+      throw loader::Failure("-n takes numbers of ranks from 1 up, not \"", word, "\".");
+    counts.push_back(count);
+  }
+  return counts;
+}
+
+int mpimux(Words arguments) {
+  CLI::App app("Runs one binary on any MPI.", "mpimux");
+  app.set_version_flag("--version", "mpimux " MPIMUX_VERSION);
+  app.require_subcommand(0, 1);
+  SelectionOptions options;
+  Words ranks;
+
+  auto& run_command = *app.add_subcommand("run", "Run a program: mpimux run [OPTIONS] -- PROGRAM ARGUMENTS");
+  options.add_to(run_command);
+  run_command.add_option("-n", ranks, "Start this many ranks; without it, become the program")
+      ->expected(1)
+      ->type_name("N");
+
+  bool as_json = false;
+  bool only_names = false;
+  auto& list_command = *app.add_subcommand("list", "List the MPIs that are installed");
+  auto* json_flag = list_command.add_flag("--json", as_json, "Print JSON");
+  list_command.add_flag("--names", only_names, "Print only the names of those that can run a job")
+      ->excludes(json_flag);
+
+  std::string examined;
+  auto& doctor_command =
+      *app.add_subcommand("doctor", "Explain what would be loaded, and try it on two ranks");
+  options.add_to(doctor_command);
+  doctor_command.add_option("program", examined, "Also examine this program");
+
+  MatrixOptions grid;
+  auto& matrix_command =
+      *app.add_subcommand("matrix", "Run on every MPI: mpimux matrix [OPTIONS] -- PROGRAM ARGUMENTS");
+  matrix_command.add_option("-b,--backend", grid.back_ends, "The MPIs, comma-separated (default: all)")
+      ->delimiter(',')
+      ->type_name("LIST");
+  options.add_wrappers_to(matrix_command);
+  matrix_command.add_option("-n", ranks, "The numbers of ranks, comma-separated (default: 2)")
+      ->delimiter(',')
+      ->type_name("LIST");
+  matrix_command.add_option("--timeout", grid.timeout_seconds, "Seconds for each run (default: 300)")
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("S");
+  matrix_command.add_option("--junit", grid.junit_file, "Write the results as JUnit XML")->type_name("FILE");
+  matrix_command.add_flag("--compare", grid.compare, "Show where standard output differs between MPIs");
+
+  const bool runs_program = !arguments.empty() && (arguments[0] == "run" || arguments[0] == "matrix");
+  const Words program = runs_program ? take_program(arguments) : Words{};
+  try {
+    app.parse(Words(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (runs_program && program.empty())
+    throw loader::Failure("name a program, as in `mpimux ", arguments[0], " -n 2 -- ./app`.");
+  const auto counts = rank_counts(ranks);
+
+  if (run_command) run(options.selection(), counts.empty() ? 0 : counts[0], program);
+  if (list_command) return list(as_json ? ListForm::json : only_names ? ListForm::names : ListForm::table);
+  if (doctor_command) return doctor(options.selection(), examined);
+  if (matrix_command) {
+    if (!counts.empty()) grid.rank_counts = counts;
+    grid.wrappers = options.selection().wrappers;
+    grid.command = program;
+    return matrix(grid);
+  }
+  fmt::print(stderr, "{}", app.help());
+  return 2;
+}
+
+}  // namespace
+}  // namespace mpimux::cli
+
+int main(int argc, char** argv) try {
+  const mpimux::cli::Words arguments(argv + 1, argv + argc);
+  const std::string name = mpimux::loader::name_in(argv[0]);
+  return name.starts_with("mpiexec") || name.starts_with("mpirun") ? mpimux::cli::mpiexec(arguments)
+                                                                   : mpimux::cli::mpimux(arguments);
+} catch (const std::exception& error) {
+  mpimux::loader::fail(error.what());
+}
