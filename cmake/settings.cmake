@@ -1,4 +1,4 @@
-# Compiler settings, and the two helpers that the other CMake files use.
+# Compiler settings, and the helpers that the other CMake files use.
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -60,9 +60,26 @@ function(mpimux_runtime_library target folder)
   get_filename_component(folder_in_stage ${stage_lib}/${folder} ABSOLUTE)
   file(RELATIVE_PATH destination ${stage} ${folder_in_stage})
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder_in_stage})
-  target_link_options(${target} PRIVATE LINKER:--gc-sections,--as-needed,-z,nodelete,-z,relro,-z,now)
+  target_link_options(${target} PRIVATE LINKER:--gc-sections,--as-needed,-z,nodelete,-z,relro,-z,now
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
   if(NOT MPIMUX_SANITIZE)
     target_link_options(${target} PRIVATE -static-libstdc++ LINKER:-z,defs)
   endif()
   install(TARGETS ${target} ${ARGN} LIBRARY DESTINATION ${destination})
+endfunction()
+
+# mpimux_hot_code(TARGET): code that lies under every call. Each generated function must take in all
+# that it names, however many the file holds. Hardening that some distributions switch on would cost
+# every call several instructions.
+function(mpimux_hot_code target)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-stack-protector>
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=inline-unit-growth=1000;--param=max-inline-insns-auto=60;--param=max-inline-insns-single=200;--param=large-stack-frame=100000;-fno-ipa-icf;-fno-tree-slp-vectorize;-fcf-protection=none>")
+endfunction()
+
+# mpimux_link(TARGET_FILE PATH): a symbolic link at PATH under the library folder.
+function(mpimux_link target path)
+  get_filename_component(folder ${path} DIRECTORY)
+  file(MAKE_DIRECTORY ${stage_lib}/${folder})
+  file(CREATE_LINK ${target} ${stage_lib}/${path} SYMBOLIC)
+  install(FILES ${stage_lib}/${path} DESTINATION ${CMAKE_INSTALL_LIBDIR}/${folder})
 endfunction()

@@ -30,4 +30,17 @@ class Scratch {
   Element local_[on_stack];
 };
 
+// The same, for a length that is known to fit.
+template <class Element, std::int64_t capacity>
+class Fixed {
+ public:
+  explicit Fixed(std::int64_t /*length*/) {}
+
+  [[nodiscard]] Element* data() const { return local_; }
+  Element& operator[](std::int64_t index) const { return local_[index]; }
+
+ private:
+  mutable Element local_[capacity];
+};
+
 }  // namespace mpimux

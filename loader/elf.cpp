@@ -196,15 +196,37 @@ void Elf::for_each_import(const std::function<void(const Import&)>& visit) const
   }
 }
 
-bool Elf::contains_text(std::string_view text) const {
+std::span<const Elf64_Shdr> Elf::sections() const {
   const auto& header = in_file<Elf64_Ehdr>(0, 1)[0];
-  const auto sections = in_file<Elf64_Shdr>(header.e_shoff, header.e_shnum);
-  if (header.e_shstrndx >= sections.size()) return false;
-  const auto bytes_of = [&](const Elf64_Shdr& section) {
-    return std::string_view(in_file<char>(section.sh_offset, section.sh_size).data(), section.sh_size);
-  };
-  const std::string_view names = bytes_of(sections[header.e_shstrndx]);
-  return std::any_of(sections.begin(), sections.end(), [&](const Elf64_Shdr& section) {
+  return in_file<Elf64_Shdr>(header.e_shoff, header.e_shnum);
+}
+
+std::string_view Elf::bytes_of(const Elf64_Shdr& section) const {
+  return {in_file<char>(section.sh_offset, section.sh_size).data(), section.sh_size};
+}
+
+std::string_view Elf::function_at(Elf64_Addr address) const {
+  const auto all = sections();
+  for (const auto& section : all) {
+    if ((section.sh_type != SHT_SYMTAB && section.sh_type != SHT_DYNSYM) || section.sh_link >= all.size())
+      continue;
+    const std::string_view names = bytes_of(all[section.sh_link]);
+    for (const auto& symbol : in_file<Elf64_Sym>(section.sh_offset, section.sh_size / sizeof(Elf64_Sym))) {
+      const bool holds =
+          ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && address - symbol.st_value < symbol.st_size;
+      if (holds && symbol.st_name < names.size())
+        return names.substr(symbol.st_name, names.find('\0', symbol.st_name) - symbol.st_name);
+    }
+  }
+  return {};
+}
+
+bool Elf::contains_text(std::string_view text) const {
+  const auto all = sections();
+  const std::size_t names_section = in_file<Elf64_Ehdr>(0, 1)[0].e_shstrndx;
+  if (names_section >= all.size()) return false;
+  const std::string_view names = bytes_of(all[names_section]);
+  return std::any_of(all.begin(), all.end(), [&](const Elf64_Shdr& section) {
     if (section.sh_name >= names.size() || !names.substr(section.sh_name).starts_with(".rodata"))
       return false;
     const std::string_view data = bytes_of(section);

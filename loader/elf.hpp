@@ -45,6 +45,9 @@ class Elf {
   [[nodiscard]] std::vector<Symbol> symbols() const;
   void for_each_import(const std::function<void(const Import&)>& visit) const;
 
+  // The function of a file that holds this address, from its full or its dynamic symbol table; or empty.
+  [[nodiscard]] std::string_view function_at(Elf64_Addr address) const;
+
   // Whether the constant data of a file holds this text.
   [[nodiscard]] bool contains_text(std::string_view text) const;
 
@@ -55,6 +58,8 @@ class Elf {
   [[nodiscard]] Elf64_Addr pointer(Elf64_Sxword tag) const;
   [[nodiscard]] std::string_view string_at(Elf64_Xword offset) const;
   [[nodiscard]] std::size_t symbol_count() const;
+  [[nodiscard]] std::span<const Elf64_Shdr> sections() const;
+  [[nodiscard]] std::string_view bytes_of(const Elf64_Shdr& section) const;
 
   template <class Item>
   std::span<const Item> in_file(Elf64_Off offset, std::size_t count) const;

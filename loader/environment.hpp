@@ -16,6 +16,7 @@ inline constexpr const char* wrappers = "MPI_WRAP_DLL_NAME";
 inline constexpr const char* preload = "MPIMUX_PRELOAD";
 inline constexpr const char* debug = "MPIMUX_DEBUG";
 inline constexpr const char* check_launcher = "MPIMUX_CHECK_LAUNCHER";
+inline constexpr const char* output = "MPIMUX_OUTPUT";
 }  // namespace variable
 
 // A value, and where it came from: a variable or a command-line option.

@@ -50,6 +50,8 @@ const char* name_of(Abi abi) {
 
 bool is_front(const Elf& elf) { return Symbols(elf).defines(front_marker); }
 
+bool is_part_of_mpimux(const Elf& elf) { return is_front(elf) || Symbols(elf).defines("mpimux_part"); }
+
 Identity identify_mpi(const std::string& path) {
   const Elf elf = Elf::open(path);
   if (!elf.is_library()) throw Failure("is a program or an object file, not a shared library");

@@ -23,6 +23,9 @@ Identity identify_mpi(const std::string& path);
 // Whether it is one of mpimux's own fronts.
 bool is_front(const Elf& elf);
 
+// Whether it is any of mpimux's libraries.
+bool is_part_of_mpimux(const Elf& elf);
+
 // The ABI of the MPI that an object uses, where its imports or its dependencies' names tell.
 std::optional<Abi> abi_used_by(const Elf& elf);
 std::optional<Abi> abi_of_soname(std::string_view soname);

@@ -41,6 +41,8 @@ bool is_slurm_shell() {
          (!step.empty() && (parsed.ec != std::errc() || id > 0xfffffff0));
 }
 
+std::string executable_of(pid_t process) { return resolved("/proc/" + std::to_string(process) + "/exe"); }
+
 }  // namespace
 
 pid_t parent_of_process(pid_t process) {
@@ -76,13 +78,18 @@ std::optional<Launcher> detect_launcher() {
   return std::nullopt;
 }
 
-std::string launcher_executable() {
+int launcher_process() {
   for (pid_t process = getppid(); process > 0; process = parent_of_process(process)) {
-    std::string program = resolved("/proc/" + std::to_string(process) + "/exe");
-    if (std::count(std::begin(launcher_programs), std::end(launcher_programs), name_in(program)) != 0)
-      return program;
+    if (std::count(std::begin(launcher_programs), std::end(launcher_programs),
+                   name_in(executable_of(process))) != 0)
+      return process;
   }
-  return {};
+  return 0;
+}
+
+std::string launcher_executable() {
+  const int process = launcher_process();
+  return process == 0 ? "" : executable_of(process);
 }
 
 }  // namespace mpimux::loader

@@ -22,7 +22,8 @@ std::optional<Launcher> detect_launcher();
 // 0 if the process is gone.
 int parent_of_process(int process);
 
-// The executable of the nearest ancestor process that belongs to a launcher, or empty.
+// The nearest ancestor process that belongs to a launcher, or 0; and its executable, or empty.
+int launcher_process();
 std::string launcher_executable();
 
 }  // namespace mpimux::loader

@@ -48,6 +48,12 @@ class Writer {
   bool opened_ = false;
 };
 
+bool holds(std::span<const Elf64_Phdr> segments, Elf64_Addr offset) {
+  return std::any_of(segments.begin(), segments.end(), [&](const Elf64_Phdr& segment) {
+    return segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz;
+  });
+}
+
 }  // namespace
 
 Library::Library(void* handle) : object_(static_cast<link_map*>(handle)) {}
@@ -66,10 +72,17 @@ std::optional<Library> Library::if_loaded(const char* name) {
 }
 
 std::optional<Library> Library::containing(const void* address) {
-  for (const Library& library : all()) {
-    if (library.contains(address)) return library;
-  }
-  return std::nullopt;
+  std::pair<Elf64_Addr, link_map*> search{reinterpret_cast<Elf64_Addr>(address), nullptr};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* data) {
+        auto& [wanted, found] = *static_cast<decltype(search)*>(data);
+        if (!holds({info->dlpi_phdr, info->dlpi_phnum}, wanted - info->dlpi_addr)) return 0;
+        for (found = _r_debug.r_map; found != nullptr && found->l_name != info->dlpi_name;)
+          found = found->l_next;
+        return 1;
+      },
+      &search);
+  return search.second == nullptr ? std::nullopt : std::optional(Library(search.second));
 }
 
 std::vector<Library> Library::all() {
@@ -88,13 +101,7 @@ std::vector<Library> Library::all() {
 
 void* Library::find(const char* symbol) const { return dlsym(object_, symbol); }
 
-bool Library::contains(const void* address) const {
-  const auto offset = reinterpret_cast<Elf64_Addr>(address) - object_->l_addr;
-  const auto segments = Elf::loaded(*object_).segments();
-  return std::any_of(segments.begin(), segments.end(), [&](const Elf64_Phdr& segment) {
-    return segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz;
-  });
-}
+bool Library::contains(const void* address) const { return containing(address) == *this; }
 
 std::vector<Library> Library::closure(const std::vector<Library>& excluded) const {
   std::vector<Library> found{*this};

@@ -26,7 +26,8 @@ class Library {
   [[nodiscard]] const link_map& object() const { return *object_; }
   bool operator==(const Library&) const = default;
 
-  // Searches the library and its dependencies, as dlsym does.
+  // Searches the library and its dependencies, as dlsym does. Only for one from `open` or `if_loaded`:
+  // glibc prepares that search in dlopen.
   [[nodiscard]] void* find(const char* symbol) const;
   [[nodiscard]] bool contains(const void* address) const;
 

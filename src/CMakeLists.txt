@@ -1,12 +1,7 @@
-mpimux_part(abi FOLDER abi USES mpimux_headers)
-
 mpimux_part(translate FOLDER translate
   SOURCES error_codes.cpp kept.cpp mpich_back_end.cpp openmpi_back_end.cpp vector.cpp
   USES mpimux_abi mpimux_dispatch)
-# Each adapter must take in all its converters, however many adapters the file holds. Hardening that
-# some distributions switch on would cost every call several instructions.
-target_compile_options(mpimux_translate PRIVATE -fno-stack-protector
-  "$<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=1000;--param=max-inline-insns-auto=60;-fno-ipa-icf;-fcf-protection=none>")
+mpimux_hot_code(mpimux_translate)
 
 mpimux_part(emulate FOLDER emulate SOURCES emulate.cpp USES mpimux_dispatch)
 
@@ -16,13 +11,13 @@ mpimux_part(front FOLDER front
 
 add_library(mpimux_mpi SHARED front/queries.cpp ${PROJECT_SOURCE_DIR}/dispatch/stubs.S)
 add_library(mpimux::mpi ALIAS mpimux_mpi)
-set_target_properties(mpimux_mpi PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 EXPORT_NAME mpi
-  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/front/exports.map)
+set_target_properties(mpimux_mpi PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 EXPORT_NAME mpi)
 target_compile_definitions(mpimux_mpi PRIVATE MPIMUX_VERSION="${PROJECT_VERSION}")
 target_include_directories(mpimux_mpi INTERFACE $<BUILD_INTERFACE:${stage_include}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(mpimux_mpi PRIVATE mpimux_front)
-target_link_options(mpimux_mpi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/front/exports.map)
 mpimux_runtime_library(mpimux_mpi . EXPORT mpimux)
 
+add_subdirectory(wrappers)
+add_subdirectory(report)
 add_subdirectory(cli)

@@ -9,6 +9,12 @@
 
 namespace mpimux::abi {
 
+// What a status holds besides its three public fields.
+struct Hidden {
+  MPI_Count bytes;
+  bool cancelled;
+};
+
 struct Standard {
   template <class Kind>
   using Handle = std::intptr_t;
@@ -24,8 +30,18 @@ struct Mpich {
   using Handle = std::conditional_t<std::is_same_v<Kind, kind::File>, std::intptr_t, std::uint32_t>;
 
   struct Status {
-    int count_low, count_high_and_cancelled;
+    std::uint32_t count_low, count_high_and_cancelled;
     int MPI_SOURCE, MPI_TAG, MPI_ERROR;
+
+    [[nodiscard]] Hidden hidden() const {
+      return {MPI_Count{count_high_and_cancelled >> 1} << 32 | count_low,
+              (count_high_and_cancelled & 1) != 0};
+    }
+    void set(Hidden hidden) {
+      count_low = static_cast<std::uint32_t>(hidden.bytes);
+      count_high_and_cancelled =
+          static_cast<std::uint32_t>(hidden.bytes >> 32) << 1 | std::uint32_t{hidden.cancelled};
+    }
   };
 
   static constexpr auto column = &Constant::mpich;
@@ -44,7 +60,13 @@ struct OpenMpi {
   struct [[gnu::packed, gnu::aligned(4)]] Status {
     int MPI_SOURCE, MPI_TAG, MPI_ERROR;
     int cancelled;
-    std::size_t count;
+    MPI_Count count;
+
+    [[nodiscard]] Hidden hidden() const { return {count, cancelled != 0}; }
+    void set(Hidden hidden) {
+      count = hidden.bytes;
+      cancelled = int{hidden.cancelled};
+    }
   };
 
   static constexpr auto column = &Constant::openmpi;

@@ -16,8 +16,8 @@ find_path(MPIMUX_UTF8_INCLUDE utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 mpimux_part(cli FOLDER .
   SOURCES doctor.cpp fronts.cpp hosts.cpp junit.cpp launch.cpp list.cpp matrix.cpp mpiexec_options.cpp probe.cpp
-    process.cpp
-  USES mpimux_headers mpimux_loader fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml)
+    process.cpp report.cpp
+  USES mpimux_headers mpimux_loader mpimux_report fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml)
 target_include_directories(mpimux_cli SYSTEM PRIVATE ${MPIMUX_UTF8_INCLUDE})
 target_compile_definitions(mpimux_cli PUBLIC MPIMUX_VERSION="${PROJECT_VERSION}" MPIMUX_BIN_TO_LIB="${BIN_TO_LIB}")
 
@@ -25,7 +25,7 @@ add_executable(mpimux_command main.cpp)
 add_executable(mpimux::mpimux ALIAS mpimux_command)
 set_target_properties(mpimux_command PROPERTIES OUTPUT_NAME mpimux EXPORT_NAME mpimux RUNTIME_OUTPUT_DIRECTORY ${stage_bin})
 target_link_libraries(mpimux_command PRIVATE mpimux_cli CLI11::CLI11)
-add_dependencies(mpimux_command mpimux_prober)
+add_dependencies(mpimux_command mpimux_prober mpimux_profile mpimux_trace)
 file(CREATE_LINK mpimux ${stage_bin}/mpiexec SYMBOLIC)
 file(CREATE_LINK mpimux ${stage_bin}/mpirun SYMBOLIC)
 

@@ -27,4 +27,10 @@ struct MatrixOptions {
 };
 int matrix(const MatrixOptions& options);
 
+struct ReportOptions {
+  std::string folder, html_file, perfetto_file, otf2_folder;
+  bool json = false;
+};
+int show_report(const ReportOptions& options);
+
 }  // namespace mpimux::cli

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <utility>
 
 namespace mpimux::cli {
@@ -108,10 +109,15 @@ class Doctor {
   }
 
   void check_two_ranks(const loader::Choice& choice) {
+    // The check is no run of the user's, so it leaves no profile or trace.
+    std::string output = std::filesystem::temp_directory_path() / "mpimux-doctor-XXXXXX";
+    if (mkdtemp(output.data()) == nullptr) return problem("cannot make the folder " + output + ".");
+    setenv(loader::variable::output, output.c_str(), 1);
     const Command command =
         launch_command(choice, selection_.wrappers, local_job({prober_path(), "ring"}, 2));
     say("launcher", command.words[0]);
     const Outcome outcome = run_captured(command, 60);
+    std::filesystem::remove_all(output);
     if (!outcome.passed())
       return problem(fmt::format("the two-rank check failed ({}):\n{}{}", outcome.verdict(), outcome.output,
                                  outcome.errors));

@@ -121,7 +121,7 @@ Variables rank_variables(const loader::Choice& choice, const loader::Setting& wr
   if (const auto preload = loader::setting(variable::preload); !preload.empty()) {
     variables[variable::preload] = path_list(loader::find_libraries(preload));
   }
-  for (const char* name : {variable::debug, variable::check_launcher}) {
+  for (const char* name : {variable::debug, variable::check_launcher, variable::output}) {
     if (const auto setting = loader::setting(name); !setting.empty()) variables[name] = setting.value;
   }
   return variables;

@@ -3,8 +3,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/probe.hpp"
-#include "cli/table.hpp"
 #include "loader/failure.hpp"
+#include "report/table.hpp"
 
 namespace mpimux::cli {
 

@@ -150,6 +150,16 @@ int mpimux(Words arguments) {
   matrix_command.add_option("--junit", grid.junit_file, "Write the results as JUnit XML")->type_name("FILE");
   matrix_command.add_flag("--compare", grid.compare, "Show where standard output differs between MPIs");
 
+  ReportOptions shown;
+  auto& report_command = *app.add_subcommand("report", "Summarise or convert a profile or a trace");
+  report_command.add_option("folder", shown.folder, "A run's folder, or one that holds runs")
+      ->required()
+      ->type_name("DIR");
+  report_command.add_option("--html", shown.html_file, "Write one self-contained page")->type_name("FILE");
+  report_command.add_option("--perfetto", shown.perfetto_file, "Write Chrome trace JSON")->type_name("FILE");
+  report_command.add_option("--otf2", shown.otf2_folder, "Write an OTF2 archive")->type_name("DIR");
+  report_command.add_flag("--json", shown.json, "Print the numbers as JSON in place of the text");
+
   const bool runs_program = !arguments.empty() && (arguments[0] == "run" || arguments[0] == "matrix");
   const Words program = runs_program ? take_program(arguments) : Words{};
   try {
@@ -164,6 +174,7 @@ int mpimux(Words arguments) {
   if (run_command) run(options.selection(), counts.empty() ? 0 : counts[0], program);
   if (list_command) return list(as_json ? ListForm::json : only_names ? ListForm::names : ListForm::table);
   if (doctor_command) return doctor(options.selection(), examined);
+  if (report_command) return show_report(shown);
   if (matrix_command) {
     if (!counts.empty()) grid.rank_counts = counts;
     grid.wrappers = options.selection().wrappers;

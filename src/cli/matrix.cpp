@@ -7,9 +7,9 @@
 #include "cli/job.hpp"
 #include "cli/junit.hpp"
 #include "cli/probe.hpp"
-#include "cli/table.hpp"
 #include "loader/failure.hpp"
 #include "loader/files.hpp"
+#include "report/table.hpp"
 
 namespace mpimux::cli {
 namespace {

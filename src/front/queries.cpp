@@ -1,6 +1,7 @@
 // The calls of mpimux.h, and the vendors' questions about GPUs.
 #include <mpimux.h>
 
+#include "dispatch/core.hpp"
 #include "front/route.hpp"
 
 namespace {
@@ -33,6 +34,11 @@ int ask_back_end(std::initializer_list<const char*> names) {
 
 // Tells mpimux's fronts from real MPIs.
 extern "C" MPIMUX_PUBLIC const char mpimux_front[] = MPIMUX_VERSION;
+
+const mpimux::Table* mpimux_own_calls() {
+  route();
+  return &mpimux::own;
+}
 
 const char* mpimux_version() { return MPIMUX_VERSION; }
 const char* mpimux_back_end_name() { return route().vendor.c_str(); }

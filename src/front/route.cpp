@@ -144,7 +144,7 @@ const Library& back_end() {
 }
 
 const Library& core() {
-  static const Library library = *Library::containing(&mutex);
+  static const Library library = *Library::if_loaded(Library::containing(&mutex)->path());
   return library;
 }
 

@@ -43,10 +43,14 @@ std::string in_standard_terms(const Function& function, const std::string& expre
   return text;
 }
 
+bool is_status_array(const Parameter& parameter) {
+  return parameter.kind->name == "Status" && parameter.length;
+}
+
 // Requests, and arrays of statuses, have a converter that serves only the common case.
 bool has_quick_path(const Parameter& parameter) {
   if (parameter.kind->name == "Request") return parameter.direction == Direction::inout || parameter.length;
-  return parameter.kind->name == "Status" && parameter.length;
+  return is_status_array(parameter);
 }
 
 std::string converter(const Function& function, const Parameter& parameter, const std::string& path) {
@@ -55,7 +59,9 @@ std::string converter(const Function& function, const Parameter& parameter, cons
   if (!parameter.context.empty()) arguments += ", " + in_standard_terms(function, parameter.context);
   std::string variant;
   if (has_quick_path(parameter)) {
-    variant = ", Path::" + path + (parameter.context.empty() ? "" : ", decltype(" + parameter.context + ")");
+    const bool as_quick = path == "short_array" && !is_status_array(parameter);
+    variant = ", Path::" + (as_quick ? "quick" : path) +
+              (parameter.context.empty() ? "" : ", decltype(" + parameter.context + ")");
   }
   return fmt::format("  {}<Link, kind::{}{}> {}_({});\n", converter_name(parameter), parameter.kind->name,
                      variant, parameter.name, arguments);
@@ -94,10 +100,17 @@ std::string adapter(const Function& function) {
   if (std::none_of(parameters.begin(), parameters.end(), has_quick_path)) {
     return definition(function, "int " + function.name, "general", refusal);
   }
-  const auto general = function.name + "_general";
-  return definition(function, "[[gnu::noinline]] int " + general, "general", refusal) +
-         definition(function, "int " + function.name, "quick",
-                    general + "<Link>(" + function.arguments() + ")");
+  // From the slowest path to the quickest; each hands over to the one before when it is not ready.
+  std::string text;
+  std::string if_unready = refusal;
+  for (const std::string path : {"general", "short_array"}) {
+    if (path == "short_array" && std::none_of(parameters.begin(), parameters.end(), is_status_array))
+      continue;
+    const auto name = fmt::format("{}_{}", function.name, path);
+    text += definition(function, "[[gnu::noinline]] int " + name, path, if_unready);
+    if_unready = fmt::format("{}<Link>({})", name, function.arguments());
+  }
+  return text + definition(function, "int " + function.name, "quick", if_unready);
 }
 
 // "to_int(Comm)" names manual::to_int<Link, Function::Comm_toint, kind::Comm>.

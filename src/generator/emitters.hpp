@@ -13,5 +13,6 @@ std::string function_list(const Model& model);
 std::string kind_tags(const Model& model);
 std::string missing_functions(const Model& model);
 std::string adapters(const Model& model);
+std::string recorded_functions(const Model& model);
 
 }  // namespace mpimux::generator

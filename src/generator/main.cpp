@@ -34,6 +34,7 @@ int main(int argc, char** argv) try {
   emit(sources / "kinds.inc", kind_tags(model));
   emit(sources / "missing.inc", missing_functions(model));
   emit(sources / "adapters.inc", adapters(model));
+  emit(sources / "recorded.inc", recorded_functions(model));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "generator: %s\n", error.what());

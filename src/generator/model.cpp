@@ -1,4 +1,4 @@
-// Reads the three tables.
+// Reads the tables.
 #include "generator/model.hpp"
 
 #include <algorithm>
@@ -90,7 +90,8 @@ void add_functions(Model& model, const std::string& row) {
                     .has_twin = match[2].matched,
                     .result = &model.kind(match[3].matched ? match[3].str() : "ErrorCode"),
                     .parameters = {},
-                    .manual = match[5]};
+                    .manual = match[5],
+                    .traffic = {}};
   for (const auto& text : split_at_outer_commas(match[4])) {
     function.parameters.push_back(parse_parameter(model, text));
   }
@@ -101,6 +102,22 @@ void add_functions(Model& model, const std::string& row) {
   }
   std::erase_if(function.parameters, [](const Parameter& parameter) { return parameter.large_only; });
   model.functions.push_back(function);
+}
+
+void add_traffic(Model& model, const std::string& row) {
+  const auto colon = row.find(':');
+  std::istringstream names(row.substr(0, colon));
+  for (std::string name; names >> name;) {
+    const bool persistent = name[0] == '*';
+    int found = 0;
+    for (auto& function : model.functions) {
+      if (function.row != name.substr(persistent ? 1 : 0)) continue;
+      function.traffic = row.substr(row.find_first_not_of(' ', colon + 1));
+      function.persistent = persistent;
+      ++found;
+    }
+    if (found == 0) throw std::runtime_error("traffic.def names an unknown function, " + name);
+  }
 }
 
 template <class Kinds>
@@ -123,6 +140,7 @@ Model::Model(const std::filesystem::path& source_root) {
     find_kind(kinds, row.section).constants.push_back(constant);
   }
   for (const auto& row : read_rows(source_root / "dispatch/functions.def")) add_functions(*this, row.text);
+  for (const auto& row : read_rows(source_root / "src/wrappers/traffic.def")) add_traffic(*this, row.text);
   std::sort(functions.begin(), functions.end(), [](auto& a, auto& b) { return a.name < b.name; });
 }
 

@@ -1,4 +1,4 @@
-// The three tables (kinds, constants, functions) as values.
+// The tables (kinds, constants, functions, traffic) as values.
 #pragma once
 
 #include <filesystem>
@@ -52,6 +52,8 @@ struct Function {
   const Kind* result = nullptr;
   std::vector<Parameter> parameters;
   std::string manual;
+  std::string traffic;  // its row of traffic.def
+  bool persistent = false;
 
   [[nodiscard]] const Parameter* find(const std::string& parameter) const;
   // The C type of a parameter in the standard ABI; `element` replaces its kind's own spelling.

@@ -87,6 +87,7 @@ class KeptArray : public Converter {
   }
   void done() {
     if (*request_ == null_handle<kind::Request>) return;
+    ++Kept::alive;
     kept_->request = *request_;
     *request_ = std::exchange(kept_, nullptr)->handle();
   }

@@ -28,6 +28,7 @@ void Kept::release(std::intptr_t request) noexcept {
     request = kept->request;
     if (kept->integer != 0) integers().release(kept->integer);
     std::free(kept);
+    --alive;
   }
 }
 

@@ -4,6 +4,7 @@
 // signed comparison that spots a null request spots it too, and other requests pay nothing.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -12,6 +13,9 @@ namespace mpimux::translate {
 struct Kept {
   std::intptr_t request;  // the real request, or a further block's handle
   int integer;
+
+  // While there is none, arrays of requests can be converted without looking for one.
+  static inline std::atomic<long> alive = 0;
 
   // Null if memory has run out.
   static Kept* allocate(std::int64_t length, std::size_t element_size) noexcept;

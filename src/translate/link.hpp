@@ -55,7 +55,8 @@ auto standard(Caller<Link, Kind> value) {
 
 // A quick converter serves the common case without a call, so that the adapter saves no registers.
 // When it is not ready, the general adapter takes over.
-enum class Path { quick, general };
+// An array of statuses is quick when it is ignored, and has a path of its own when it is short.
+enum class Path { quick, short_array, general };
 
 struct Converter {
   // A general converter is unready only when memory has run out.

@@ -136,9 +136,10 @@ class InArray<Link, kind::Request, Path::general> : public Converter {
   InArray(const std::intptr_t* requests, int length)
       : requests_(requests), length_(requests == nullptr ? 0 : std::max(length, 0)), converted_(length_) {
     if (!ready()) return;
-    int i = vector::requests_to_vendor(requests, converted_.data(), length_, null_request<Link>());
-    free_of_kept_ = i;
-    for (; i < length_; ++i) converted_[i] = inward<Link, kind::Request>(requests[i]);
+    if (Kept::alive.load(std::memory_order_relaxed) == 0) [[likely]] {
+      free_of_kept_ = vector::requests_to_vendor(requests, converted_.data(), length_, null_request<Link>());
+    }
+    for (int i = free_of_kept_; i < length_; ++i) converted_[i] = inward<Link, kind::Request>(requests[i]);
   }
   [[nodiscard]] bool ready() const { return converted_.data() != nullptr; }
   [[nodiscard]] const CalleeRequest<Link>* get() const {

@@ -7,6 +7,7 @@
 #include <climits>
 #include <cstring>
 
+#include "dispatch/hidden_status.hpp"
 #include "translate/arrays.hpp"
 #include "translate/scalars.hpp"
 #include "translate/vector.hpp"
@@ -25,8 +26,7 @@ inline constexpr bool covers_error = status_offset<Link> < offsetof(MPI_Status, 
 
 template <class Link>
 CalleeStatus<Link>* inner_status(const MPI_Status* status) {
-  return reinterpret_cast<CalleeStatus<Link>*>(reinterpret_cast<std::uintptr_t>(status) +
-                                               status_offset<Link>);
+  return vendor_status<typename Link::Vendor>(status);
 }
 
 template <class Link>
@@ -152,20 +152,27 @@ class OutArray<Link, kind::Status, Path::quick, Completed> : public Converter {
   MPI_Status* statuses_;
 };
 
-template <ToBackEnd Link, class Completed>
-class OutArray<Link, kind::Status, Path::general, Completed> : public Converter {
+template <ToBackEnd Link, Path path, class Completed>
+requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed> : public Converter {
  public:
   OutArray(MPI_Status* statuses, int length, Completed completed = {})
       : statuses_(statuses),
-        length_(statuses == MPI_STATUSES_IGNORE ? 0 : std::max(length, 0)),
+        length_(is_short || statuses != MPI_STATUSES_IGNORE ? std::max(length, 0) : 0),
         completed_(completed),
-        written_(length_ + std::int64_t{1}) {
-    // The status of a send is left mostly unwritten, and should not show what was on the stack.
-    if (length_ > 0 && ready()) vector::clear(written_.data(), sizeof(CalleeStatus<Link>) * length_);
+        written_(is_short ? 0 : length_ + std::int64_t{1}) {}
+
+  // The status of a send is left mostly unwritten, and should not show what was on the stack.
+  bool ready() {
+    if constexpr (is_short) {
+      if (length_ > short_length || statuses_ == MPI_STATUSES_IGNORE) return false;
+      std::memset(written_.data(), 0, sizeof(CalleeStatus<Link>) * short_length);
+    } else if (length_ > 0 && written_.data() != nullptr) {
+      vector::clear(written_.data(), sizeof(CalleeStatus<Link>) * length_);
+    }
+    return written_.data() != nullptr;
   }
-  [[nodiscard]] bool ready() const { return written_.data() != nullptr; }
   [[nodiscard]] auto* get() const {
-    return statuses_ == MPI_STATUSES_IGNORE ? ignored_status<Link>() : written_.data();
+    return !is_short && statuses_ == MPI_STATUSES_IGNORE ? ignored_status<Link>() : written_.data();
   }
 
   void done() const {
@@ -186,9 +193,13 @@ class OutArray<Link, kind::Status, Path::general, Completed> : public Converter 
   }
 
  private:
+  static constexpr bool is_short = path == Path::short_array;
+  static constexpr int short_length = 4;
+
   void convert(int count) const {
     if (count == 0) return;
-    for (int i = vector::statuses_to_standard(written_.data(), statuses_, count); i < count; ++i) {
+    for (int i = is_short ? 0 : vector::statuses_to_standard(written_.data(), statuses_, count); i < count;
+         ++i) {
       status_to_standard<Link>(written_[i], statuses_[i]);
     }
   }
@@ -196,7 +207,8 @@ class OutArray<Link, kind::Status, Path::general, Completed> : public Converter 
   MPI_Status* statuses_;
   int length_;
   [[no_unique_address]] Completed completed_;
-  Scratch<CalleeStatus<Link>, 129> written_;
+  std::conditional_t<is_short, Fixed<CalleeStatus<Link>, short_length>, Scratch<CalleeStatus<Link>, 129>>
+      written_;
 };
 
 // Runs a generalized request's query function on the callee's status.

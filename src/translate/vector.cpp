@@ -23,53 +23,52 @@ constexpr auto standard_null = null_handle<kind::Request>;
 
 MPIMUX_AVX2 __m256i load(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
 MPIMUX_AVX2 void store(void* to, __m256i value) { _mm256_storeu_si256(static_cast<__m256i*>(to), value); }
-MPIMUX_AVX2 bool any_negative(__m256i handles) {
-  return _mm256_movemask_pd(_mm256_castsi256_pd(handles)) != 0;
+
+// GCC 12 adds a comparison to the intrinsic.
+MPIMUX_AVX2 __m256i blend(__m256i otherwise, __m256i chosen, __m256i mask) {
+  asm("vpblendvb %3, %2, %1, %0" : "=x"(otherwise) : "x"(otherwise), "x"(chosen), "x"(mask));
+  return otherwise;
 }
 
 MPIMUX_AVX2 __m256i replace(__m256i handles, std::intptr_t old_value, std::intptr_t new_value) {
   const __m256i found = _mm256_cmpeq_epi64(handles, _mm256_set1_epi64x(old_value));
-  return _mm256_blendv_epi8(handles, _mm256_set1_epi64x(new_value), found);
+  return blend(handles, _mm256_set1_epi64x(new_value), found);
 }
 
 MPIMUX_AVX2 int narrow(const std::intptr_t* from, std::uint32_t* to, std::int64_t length,
                        std::uint32_t null) {
-  __m256i signs = _mm256_setzero_si256();
   length &= ~7;
-#pragma GCC unroll 4
-  for (std::int64_t i = 0; i < length; i += 8) {
-    const __m256i first = load(from + i);
-    const __m256i second = load(from + i + 4);
-    signs |= first | second;
+#pragma GCC unroll 8
+  for (const auto* const end = from + length; from != end; from += 8, to += 8) {
+    const __m256i first = load(from);
+    const __m256i second = load(from + 4);
     const __m256 halves = _mm256_shuffle_ps(_mm256_castsi256_ps(first), _mm256_castsi256_ps(second), 0x88);
     const __m256i low = _mm256_permute4x64_epi64(_mm256_castps_si256(halves), 0xd8);
     const __m256i found = _mm256_cmpeq_epi32(low, _mm256_set1_epi32(standard_null));
-    store(to + i, _mm256_blendv_epi8(low, _mm256_set1_epi32(static_cast<int>(null)), found));
+    store(to, blend(low, _mm256_set1_epi32(static_cast<int>(null)), found));
   }
-  return any_negative(signs) ? 0 : static_cast<int>(length);
+  return static_cast<int>(length);
 }
 
 MPIMUX_AVX2 int widen(const std::uint32_t* from, std::intptr_t* to, std::int64_t length, std::uint32_t null) {
   length &= ~3;
-#pragma GCC unroll 4
-  for (std::int64_t i = 0; i < length; i += 4) {
-    const __m256i wide = _mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i)));
-    store(to + i, replace(wide, null, standard_null));
+#pragma GCC unroll 8
+  for (const auto* const end = from + length; from != end; from += 4, to += 4) {
+    const __m256i wide = _mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+    store(to, replace(wide, null, standard_null));
   }
   return static_cast<int>(length);
 }
 
 MPIMUX_AVX2 int copy(const std::intptr_t* from, std::intptr_t* to, std::int64_t length,
                      std::intptr_t old_null, std::intptr_t new_null) {
-  __m256i signs = _mm256_setzero_si256();
   length &= ~3;
-#pragma GCC unroll 4
-  for (std::int64_t i = 0; i < length; i += 4) {
-    const __m256i handles = load(from + i);
-    signs |= handles;
-    store(to + i, replace(handles, old_null, new_null));
+#pragma GCC unroll 8
+  for (const auto* const end = from + length; from != end; from += 4, to += 4) {
+    const __m256i handles = load(from);
+    store(to, replace(handles, old_null, new_null));
   }
-  return any_negative(signs) ? 0 : static_cast<int>(length);
+  return static_cast<int>(length);
 }
 
 // What to add to a vendor's special value, from -4 to -1, to get the standard's.
@@ -95,11 +94,11 @@ MPIMUX_AVX2 int spread(const typename Vendor::Status* from, MPI_Status* to, std:
   const __m256i steps = _mm256_setr_epi32(0, tag(-3), tag(-2), tag(-1), 0, rank(-3), rank(-2), rank(-1));
   const __m256i half_of_steps = _mm256_setr_epi32(7, 3, 0, 0, 0, 0, 0, 0);
 #pragma GCC unroll 4
-  for (std::int64_t i = 0; i < length; ++i) {
-    const __m256i status = _mm256_permutevar8x32_epi32(load(from + i), order);
+  for (const auto* const end = from + length; from != end; ++from, ++to) {
+    const __m256i status = _mm256_permutevar8x32_epi32(load(from), order);
     const __m256i which = _mm256_max_epu32(status, _mm256_set1_epi32(-4)) & half_of_steps;
     const __m256i converted = _mm256_add_epi32(status, _mm256_permutevar8x32_epi32(steps, which));
-    store(to + i, _mm256_blend_epi32(converted, load(to + i), 1 << 2));
+    store(to, _mm256_blend_epi32(converted, load(to), 1 << 2));
   }
   return static_cast<int>(length);
 }

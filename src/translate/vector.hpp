@@ -9,7 +9,7 @@
 
 namespace mpimux::translate::vector {
 
-// Converts null requests and copies the others. Returns 0 if it meets a kept request.
+// Converts null requests and copies the others. They know nothing of kept requests.
 int requests_to_vendor(const std::intptr_t* from, std::uint32_t* to, int length, std::uint32_t null) noexcept;
 int requests_to_vendor(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept;
 

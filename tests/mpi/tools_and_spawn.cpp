@@ -1,7 +1,8 @@
 // The tool interface, and process creation.
 #include "support.hpp"
 
-TEST_CASE("MPI_T describes its variables in the program's constants") {
+// Apart, because MPI_T_finalize frees strings that MVAPICH's collectives still use.
+TEST_CASE("MPI_T describes its variables in the program's constants" * doctest::test_suite("apart")) {
   int provided = -1;
   int count = 0;
   REQUIRE(MPI_T_init_thread(MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS);

@@ -1,4 +1,4 @@
-// What the tests that drive whole programs share.
+// What the tests that drive checked_text programs share.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -59,12 +59,12 @@ int occurrences(const std::string& text, const std::string& part);
 inline bool has(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
 }
-#define CHECK_HAS(text, part)                  \
-  do {                                         \
-    const std::string whole = text;            \
-    const std::string wanted = part;           \
-    INFO(whole);                               \
-    CHECK_MESSAGE(has(whole, wanted), wanted); \
+#define CHECK_HAS(text, part)                         \
+  do {                                                \
+    const std::string checked_text = text;            \
+    const std::string wanted = part;                  \
+    INFO(checked_text);                               \
+    CHECK_MESSAGE(has(checked_text, wanted), wanted); \
   } while (false)
 
 std::string read_file(const fs::path& path);

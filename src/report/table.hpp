@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace mpimux::cli {
+namespace mpimux {
 
 // `right` has an 'r' for each column to align on the right.
 inline std::string table_text(const std::vector<std::vector<std::string>>& rows,
@@ -28,4 +28,4 @@ inline std::string table_text(const std::vector<std::vector<std::string>>& rows,
   return text;
 }
 
-}  // namespace mpimux::cli
+}  // namespace mpimux

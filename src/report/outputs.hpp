@@ -1,0 +1,22 @@
+// The forms in which a run is shown. Those that take a path throw if they cannot write it.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "report/summary.hpp"
+
+namespace mpimux::report {
+
+std::string summary_text(const Recording& recording, const Summary& summary);
+
+// The "sent" member, which can have millions of entries, is left to `write_json`.
+nlohmann::ordered_json summary_json(const Recording& recording, const Summary& summary);
+void write_json(const Recording& recording, const Summary& summary, std::FILE* file);
+// Bytes that are not UTF-8 become U+FFFD.
+std::string json_text(const nlohmann::ordered_json& value);
+
+void write_html(Recording& recording, const Summary& summary, const std::string& path);
+void write_perfetto(Recording& recording, const Summary& summary, const std::string& path);
+void write_otf2(Recording& recording, const Summary& summary, const std::string& folder);
+
+}  // namespace mpimux::report

@@ -1,0 +1,200 @@
+// Makes the run's folder and writes its files.
+#include "wrappers/run.hpp"
+
+#include <fcntl.h>
+#include <mpimux.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <climits>
+#include <cstring>
+#include <ctime>
+#include <utility>
+
+#include "dispatch/core.hpp"
+#include "loader/environment.hpp"
+#include "loader/failure.hpp"
+#include "loader/files.hpp"
+#include "loader/launcher.hpp"
+
+namespace mpimux::record {
+namespace {
+
+using loader::concat;
+
+bool make_folders(const std::string& path) {
+  if (loader::is_folder(path)) return true;
+  return make_folders(loader::parent_of(path)) && (mkdir(path.c_str(), 0777) == 0 || errno == EEXIST);
+}
+
+std::string output_folder() {
+  const auto output = loader::setting(loader::variable::output);
+  return output.empty() ? "." : output.value;
+}
+
+// Returns the new folder, or nothing with errno set.
+std::string make_run_folder(const std::string& name, bool must_be_new) {
+  if (!make_folders(output_folder())) return {};
+  const std::string stem = concat(loader::resolved(output_folder()), "/mpimux-", Run::kind, "-", name);
+  for (int copy = 1;; ++copy) {
+    std::string path = copy == 1 ? stem : concat(stem, "-", std::to_string(copy));
+    if (mkdir(path.c_str(), 0777) == 0 || (errno == EEXIST && !must_be_new)) return path;
+    if (errno != EEXIST) return {};
+  }
+}
+
+std::string time_of_day() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  char text[32];
+  std::strftime(text, sizeof text, "%Y%m%d-%H%M%S", localtime_r(&now, &parts));
+  return text;
+}
+
+// Starting a session is not collective, so ranks cannot agree on a name. They use one that they share.
+std::string job_name() {
+  if (const auto job = loader::setting("SLURM_JOB_ID");
+      !job.empty() && !loader::setting("SLURM_STEP_ID").empty()) {
+    return concat("slurm", job.value, ".", loader::setting("SLURM_STEP_ID").value);
+  }
+  const int launcher = loader::launcher_process();
+  return launcher == 0 ? concat(time_of_day(), "-", std::to_string(getpid()))
+                       : concat("job", std::to_string(launcher));
+}
+
+}  // namespace
+
+Run& run() {
+  static auto& the_run = *new Run;
+  return the_run;
+}
+
+bool Run::begin(const MPI_Session* session) {
+  const std::lock_guard lock(mutex_);
+  if (world != MPI_GROUP_NULL) return false;
+  own = *mpimux_own_calls();
+  status_layout = status_layout_of(mpimux_back_end_abi());
+  if (session == nullptr) {
+    int level = MPI_THREAD_MULTIPLE;
+    own.Query_thread(&level);
+    threaded = level == MPI_THREAD_MULTIPLE;
+    own.Comm_dup(MPI_COMM_WORLD, &comm);
+    own.Comm_group(comm, &world);
+  } else {
+    own.Group_from_session_pset(*session, "mpi://WORLD", &world);
+  }
+  own.Group_rank(world, &rank);
+  own.Group_size(world, &size);
+  choose_folder();
+
+  const std::string early = std::exchange(waiting_, {});
+  char host[HOST_NAME_MAX + 1] = {};
+  gethostname(host, HOST_NAME_MAX);
+  note("mpimux", kind, format::version);
+  note("rank", rank, size, host, loader::resolved("/proc/self/exe"), mpimux_back_end_library(),
+       offset_from_calendar() + loaded_.nanoseconds);
+  const std::int64_t offset = comm == MPI_COMM_NULL ? offset_from_calendar() : offset_from_rank_zero(comm);
+  note_clock(loaded_, offset);
+  note_clock(begun_ = Instant::now(), offset);
+  text_file_ = create(kind);
+  write_line(std::exchange(waiting_, {}) + early);
+  report_failure();
+  if (rank == 0 && !error_reported_) loader::report(concat("the ", kind, " goes to ", folder));
+  return true;
+}
+
+void Run::choose_folder() {
+  char path[PATH_MAX] = {};
+  if (comm == MPI_COMM_NULL || rank == 0) {
+    folder =
+        comm == MPI_COMM_NULL ? make_run_folder(job_name(), false) : make_run_folder(time_of_day(), true);
+    if (folder.empty()) failed(errno);
+    folder.copy(path, sizeof path - 1);
+  }
+  if (comm == MPI_COMM_NULL) return;
+  own.Bcast(path, sizeof path, MPI_CHAR, 0, comm);
+  folder = path;
+  // The file system may be local to each machine.
+  if (!folder.empty()) make_folders(folder);
+}
+
+void Run::end() {
+  ended_ = Instant::now();
+  if (comm == MPI_COMM_NULL) return;
+  note_clock(ended_, offset_from_rank_zero(comm));
+  report_failure();
+}
+
+void Run::note_clock(Instant instant, std::int64_t offset) {
+  note("clock", instant.ticks, instant.nanoseconds + offset);
+}
+
+double Run::nanoseconds_per_tick() const {
+  const Instant now = Instant::now();
+  return static_cast<double>(now.nanoseconds - loaded_.nanoseconds) /
+         static_cast<double>(now.ticks - loaded_.ticks);
+}
+
+double Run::wall_seconds() const {
+  return static_cast<double>((ended_.ticks == 0 ? Instant::now() : ended_).nanoseconds - begun_.nanoseconds) /
+         1e9;
+}
+
+// One message for the whole job.
+void Run::report_failure() {
+  int error = error_;
+  if (comm != MPI_COMM_NULL) own.Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, comm);
+  if (error == 0 || std::exchange(error_reported_, true) || rank != 0) return;
+  loader::report(concat("cannot write all of the ", kind, " under ",
+                        folder.empty() ? output_folder() : folder, ": ", std::strerror(error),
+                        ". The job is not affected. MPIMUX_OUTPUT names another folder."));
+}
+
+bool Run::failed(int error) {
+  int none = 0;
+  error_.compare_exchange_strong(none, error);
+  return false;
+}
+
+int Run::create(const std::string& suffix) {
+  if (folder.empty()) return -1;
+  const int descriptor = open(concat(folder, "/rank-", std::to_string(rank), ".", suffix).c_str(),
+                              O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor < 0) failed(errno);
+  return descriptor;
+}
+
+// Going past the limit would raise SIGXFSZ, which ends the process.
+bool Run::fits(std::size_t end) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) != 0 || end <= limit.rlim_cur || failed(EFBIG);
+}
+
+bool Run::reserve(int descriptor, std::size_t bytes) {
+  if (descriptor < 0 || !fits(bytes)) return false;
+  const int error = posix_fallocate(descriptor, 0, static_cast<off_t>(bytes));
+  return error == 0 || failed(error);
+}
+
+bool Run::write(int descriptor, const void* bytes, std::size_t count, std::size_t offset) {
+  if (descriptor < 0 || !fits(offset + count)) return false;
+  for (std::size_t done = 0; done < count;) {
+    const ssize_t written = pwrite(descriptor, static_cast<const char*>(bytes) + done, count - done,
+                                   static_cast<off_t>(offset + done));
+    if (written <= 0 && errno != EINTR) return failed(errno);
+    if (written > 0) done += written;
+  }
+  return true;
+}
+
+void Run::write_line(const std::string& line) {
+  const std::lock_guard lock(mutex_);
+  if (text_file_ < 0) {
+    if (begun_.ticks == 0 || waiting_.size() < 4096) waiting_ += line;
+  } else if (write(text_file_, line.data(), line.size(), text_size_)) {
+    text_size_ += line.size();
+  }
+}
+
+}  // namespace mpimux::record

@@ -1,0 +1,75 @@
+// This rank's part in one recorded run: the folder, its text file, and its place among the ranks.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+
+#include "dispatch/hidden_status.hpp"
+#include "wrappers/clock.hpp"
+#include "wrappers/format.hpp"
+
+namespace mpimux::record {
+
+// Read on every call.
+inline std::atomic<bool> paused = false;
+inline bool threaded = true;
+inline StatusLayout status_layout = StatusLayout::opaque;
+
+class Run {
+ public:
+  // "profile" or "trace"; defined by that wrapper.
+  static const char* const kind;
+
+  // After MPI has started, through `session` unless that is null. Returns false if it had already begun.
+  bool begin(const MPI_Session* session);
+  // Collective, before MPI ends.
+  void end();
+
+  // Appends a line of tab-separated fields to this rank's text file. Early lines wait for the file.
+  template <class... Fields>
+  void note(const char* key, const Fields&... fields) {
+    std::string line = key;
+    ((line += '\t', line += field(fields)), ...);
+    write_line(line + '\n');
+  }
+
+  // Returns a descriptor, or -1.
+  int create(const std::string& suffix);
+  // False, and remembered for the one message at the end, if the bytes do not fit or cannot be written.
+  bool write(int descriptor, const void* bytes, std::size_t size, std::size_t offset);
+  bool reserve(int descriptor, std::size_t size);
+
+  [[nodiscard]] double nanoseconds_per_tick() const;
+  [[nodiscard]] double wall_seconds() const;
+
+  int rank = 0;
+  int size = 1;
+  MPI_Group world = MPI_GROUP_NULL;
+  MPI_Comm comm = MPI_COMM_NULL;  // for the wrapper's own messages; null without MPI_Init
+  std::string folder;             // empty if nothing can be written
+
+ private:
+  static std::string field(std::string_view text) { return format::escaped(text); }
+  static std::string field(std::integral auto number) { return std::to_string(number); }
+
+  void choose_folder();
+  void write_line(const std::string& line);
+  void note_clock(Instant instant, std::int64_t offset);
+  bool fits(std::size_t end);
+  bool failed(int error);
+  void report_failure();
+
+  std::recursive_mutex mutex_;
+  std::string waiting_;
+  int text_file_ = -1;
+  std::size_t text_size_ = 0;
+  std::atomic<int> error_ = 0;
+  bool error_reported_ = false;
+  Instant loaded_ = Instant::now(), begun_, ended_;
+};
+
+// Never destroyed: MPI may be called from exit handlers.
+Run& run();
+
+}  // namespace mpimux::record

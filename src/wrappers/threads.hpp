@@ -1,0 +1,62 @@
+// Gives each thread its own records, so that recording takes no lock.
+#pragma once
+
+#include <pthread.h>
+
+#include <list>
+#include <mutex>
+#include <vector>
+
+namespace mpimux::record {
+
+// A thread that ends leaves its records to the next new one, so memory follows the threads alive at once.
+template <class Records>
+class Threads {
+ public:
+  static Records& mine() {
+    if (mine_ == nullptr) [[unlikely]]
+      take();
+    return *mine_;
+  }
+  // For use inside a call, which has already asked.
+  static Records& mine_again() { return *mine_; }
+
+  template <class Visit>
+  static void for_each(Visit visit) {
+    const std::lock_guard lock(pool().mutex);
+    for (Records& records : pool().all) visit(records);
+  }
+
+ private:
+  struct Pool {
+    Pool() { pthread_key_create(&key, give_back); }
+    std::mutex mutex;
+    std::list<Records> all;
+    std::vector<Records*> free;
+    pthread_key_t key{};
+  };
+
+  static Pool& pool() {
+    static auto& the_pool = *new Pool;
+    return the_pool;
+  }
+
+  [[gnu::noinline, gnu::cold]] static void take() noexcept {
+    const std::lock_guard lock(pool().mutex);
+    if (pool().free.empty())
+      pool().free.push_back(&pool().all.emplace_back(static_cast<int>(pool().all.size())));
+    mine_ = pool().free.back();
+    pool().free.pop_back();
+    pthread_setspecific(pool().key, mine_);
+  }
+
+  static void give_back(void* records) {
+    const std::lock_guard lock(pool().mutex);
+    pool().free.push_back(static_cast<Records*>(records));
+    mine_ = nullptr;
+  }
+
+  [[gnu::tls_model("initial-exec")]] static inline thread_local Records* mine_ = nullptr;
+};
+
+}  // namespace mpimux::record

@@ -1,0 +1,119 @@
+// Writes the profile, and prints its summary.
+#include "wrappers/totals.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "wrappers/run.hpp"
+#include "wrappers/site_name.hpp"
+#include "wrappers/threads.hpp"
+
+namespace mpimux::record {
+namespace {
+
+template <class Visit>
+void for_each_site(Visit visit) {
+  Threads<Totals>::for_each([&](const Totals& totals) {
+    for (const auto& [key, site] : totals.sites.all()) {
+      if (site.calls != 0 || site.later_bytes != 0) visit(site);
+    }
+  });
+}
+
+template <class... Values>
+void add_line(std::string& text, const char* pattern, Values... values) {
+  char line[512];
+  std::snprintf(line, sizeof line, pattern, values...);
+  text.append("\n").append(line);
+}
+
+struct FunctionTotals {
+  double seconds, calls, bytes;
+};
+
+std::string costliest_functions(const std::vector<FunctionTotals>& functions) {
+  auto order = all_functions;
+  const auto of = [&](Function function) -> const FunctionTotals& {
+    return functions[static_cast<std::size_t>(function)];
+  };
+  std::sort(order.begin(), order.end(),
+            [&](Function a, Function b) { return of(a).seconds > of(b).seconds; });
+  std::string text;
+  add_line(text, "  %-28s %12s %12s %16s", "function", "calls", "seconds", "bytes");
+  for (std::size_t i = 0; i < 5 && of(order[i]).calls > 0; ++i) {
+    add_line(text, "  %-28s %12.0f %12.6f %16.0f", mpi_name(order[i]), of(order[i]).calls,
+             of(order[i]).seconds, of(order[i]).bytes);
+  }
+  return text;
+}
+
+}  // namespace
+
+bool Totals::make_destinations(int world_rank) noexcept {
+  if (world_rank < 0 || destinations != nullptr) return false;
+  destinations = static_cast<Traffic*>(std::calloc(run().size, sizeof(Traffic)));
+  destination_count = destinations == nullptr ? 0 : run().size;
+  return destinations != nullptr;
+}
+
+void write_totals() {
+  if (run().world == MPI_GROUP_NULL) return;
+  const double rate = run().nanoseconds_per_tick();
+  run().note("totals", static_cast<std::int64_t>(run().wall_seconds() * 1e9));
+  for_each_site([&](const Site& site) {
+    run().note("calls", site.number, site.calls,
+               static_cast<std::int64_t>(static_cast<double>(site.ticks) * rate),
+               site.bytes + site.later_bytes);
+  });
+  Threads<Totals>::for_each([](const Totals& totals) {
+    for (unsigned rank = 0; rank < totals.destination_count; ++rank) {
+      const auto& traffic = totals.destinations[rank];
+      if (traffic.messages != 0) run().note("sent", rank, traffic.messages, traffic.bytes);
+    }
+    for (int bucket = 0; bucket < format::size_buckets; ++bucket) {
+      if (totals.sizes[bucket] != 0) run().note("sizes", bucket, totals.sizes[bucket]);
+    }
+  });
+  run().note("end");
+}
+
+void print_summary() {
+  const double seconds_per_tick = run().nanoseconds_per_tick() / 1e9;
+  std::vector<FunctionTotals> mine(function_count);
+  const Site* costliest = nullptr;
+  struct {
+    double seconds;
+    int rank;
+  } busy{0, run().rank}, least{}, most{};
+  for_each_site([&](const Site& site) {
+    if (format::outside_wall_time(mpi_name(site.function))) return;
+    auto& function = mine[static_cast<std::size_t>(site.function)];
+    const double seconds = static_cast<double>(site.ticks) * seconds_per_tick;
+    function = {function.seconds + seconds, function.calls + static_cast<double>(site.calls),
+                function.bytes + static_cast<double>(site.bytes + site.later_bytes)};
+    busy.seconds += seconds;
+    if (costliest == nullptr || site.ticks > costliest->ticks) costliest = &site;
+  });
+  std::vector<FunctionTotals> all(function_count);
+  const double own_wall = run().wall_seconds();
+  double wall = 0;
+  own.Reduce(mine.data(), all.data(), 3 * function_count, MPI_DOUBLE, MPI_SUM, 0, run().comm);
+  own.Reduce(&busy, &least, 1, MPI_DOUBLE_INT, MPI_MINLOC, 0, run().comm);
+  own.Reduce(&busy, &most, 1, MPI_DOUBLE_INT, MPI_MAXLOC, 0, run().comm);
+  own.Reduce(&own_wall, &wall, 1, MPI_DOUBLE, MPI_MAX, 0, run().comm);
+  if (run().rank != 0) return;
+
+  double mean = 0;
+  for (const auto& function : all) mean += function.seconds / run().size;
+  std::string text = "profile of " + std::to_string(run().size) + (run().size == 1 ? " rank" : " ranks");
+  add_line(text, "  wall time %.3f s; in MPI %.1f%% on average, from %.3f s (rank %d) to %.3f s (rank %d)",
+           wall, 100 * mean / wall, least.seconds, least.rank, most.seconds, most.rank);
+  text += costliest_functions(all);
+  if (costliest != nullptr) {
+    add_line(text, "  costliest on rank 0: %s in %s", mpi_name(costliest->function),
+             site_name(*costliest->file, costliest->offset).c_str());
+  }
+  loader::report(text + (run().folder.empty() ? "" : "\n  `mpimux report` on its folder tells more."));
+}
+
+}  // namespace mpimux::record
