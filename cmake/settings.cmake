@@ -83,3 +83,9 @@ function(mpimux_link target path)
   file(CREATE_LINK ${target} ${stage_lib}/${path} SYMBOLIC)
   install(FILES ${stage_lib}/${path} DESTINATION ${CMAKE_INSTALL_LIBDIR}/${folder})
 endfunction()
+
+# mpimux_script(SOURCE OUTPUT): fills in a script's @NAMES@.
+function(mpimux_script source output)
+  configure_file(${source} ${output} @ONLY
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+endfunction()

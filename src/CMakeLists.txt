@@ -9,7 +9,7 @@ mpimux_part(front FOLDER front
   SOURCES missing.cpp route.cpp start.cpp unseen.cpp wrappers.cpp
   USES mpimux_emulate mpimux_loader mpimux_translate)
 
-add_library(mpimux_mpi SHARED front/queries.cpp ${PROJECT_SOURCE_DIR}/dispatch/stubs.S)
+add_library(mpimux_mpi SHARED front/integers.cpp front/queries.cpp ${PROJECT_SOURCE_DIR}/dispatch/stubs.S)
 add_library(mpimux::mpi ALIAS mpimux_mpi)
 set_target_properties(mpimux_mpi PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 EXPORT_NAME mpi)
 target_compile_definitions(mpimux_mpi PRIVATE MPIMUX_VERSION="${PROJECT_VERSION}")
@@ -18,6 +18,7 @@ target_include_directories(mpimux_mpi INTERFACE $<BUILD_INTERFACE:${stage_includ
 target_link_libraries(mpimux_mpi PRIVATE mpimux_front)
 mpimux_runtime_library(mpimux_mpi . EXPORT mpimux)
 
+add_subdirectory(fortran)
 add_subdirectory(wrappers)
 add_subdirectory(report)
 add_subdirectory(cli)

@@ -10,10 +10,12 @@ typedef int MPI_Fint;
 typedef MPI_Status MPI_F08_status;
 typedef MPI_Comm_errhandler_function MPI_Handler_function;
 
-#define MPI_F_STATUS_IGNORE ((MPI_Fint*)0)
-#define MPI_F_STATUSES_IGNORE ((MPI_Fint*)0)
-#define MPI_F08_STATUS_IGNORE ((MPI_F08_status*)0)
-#define MPI_F08_STATUSES_IGNORE ((MPI_F08_status*)0)
+/* Fortran's common block, as in mpif.h. Weak, so that a program without Fortran does not need it. */
+extern MPI_Fint mpimux_sentinels_[] __attribute__((weak));
+#define MPI_F_STATUS_IGNORE (mpimux_sentinels_ + 8)
+#define MPI_F_STATUSES_IGNORE (mpimux_sentinels_ + 16)
+#define MPI_F08_STATUS_IGNORE ((MPI_F08_status*)(void*)MPI_F_STATUS_IGNORE)
+#define MPI_F08_STATUSES_IGNORE ((MPI_F08_status*)(void*)MPI_F_STATUSES_IGNORE)
 
 /* Never returned; they let old switch statements compile. */
 #define MPI_COMBINER_HVECTOR_INTEGER 121

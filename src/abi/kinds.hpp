@@ -25,6 +25,7 @@ struct Constant {
   const char* name;
   std::intptr_t standard;
   VendorValue mpich, openmpi;
+  int openmpi_fortran;  // -1 if it has none
 };
 
 template <class... Types>

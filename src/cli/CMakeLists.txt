@@ -1,11 +1,17 @@
 # The commands.
 
 function(mpimux_compiler_wrapper name OVERRIDE COMPILER)
-  configure_file(compiler.sh.in ${stage_bin}/${name} @ONLY
-    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+  mpimux_script(compiler.sh.in ${stage_bin}/${name})
 endfunction()
 mpimux_compiler_wrapper(mpicc MPIMUX_CC cc)
 mpimux_compiler_wrapper(mpicxx MPIMUX_CXX c++)
+get_filename_component(fortran_compiler "${MPIMUX_FORTRAN_COMPILER}" NAME)
+if(NOT MPIMUX_FORTRAN_COMPILER)
+  set(fortran_compiler gfortran)
+endif()
+mpimux_compiler_wrapper(mpifort MPIMUX_FC ${fortran_compiler})
+file(CREATE_LINK mpifort ${stage_bin}/mpif77 SYMBOLIC)
+file(CREATE_LINK mpifort ${stage_bin}/mpif90 SYMBOLIC)
 file(CREATE_LINK mpicxx ${stage_bin}/mpic++ SYMBOLIC)
 
 find_package(CLI11 2 REQUIRED)
@@ -25,7 +31,7 @@ add_executable(mpimux_command main.cpp)
 add_executable(mpimux::mpimux ALIAS mpimux_command)
 set_target_properties(mpimux_command PROPERTIES OUTPUT_NAME mpimux EXPORT_NAME mpimux RUNTIME_OUTPUT_DIRECTORY ${stage_bin})
 target_link_libraries(mpimux_command PRIVATE mpimux_cli CLI11::CLI11)
-add_dependencies(mpimux_command mpimux_prober mpimux_profile mpimux_trace)
+add_dependencies(mpimux_command mpimux_glue mpimux_prober mpimux_profile mpimux_trace)
 file(CREATE_LINK mpimux ${stage_bin}/mpiexec SYMBOLIC)
 file(CREATE_LINK mpimux ${stage_bin}/mpirun SYMBOLIC)
 

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <fstream>
 #include <utility>
 
 namespace mpimux::cli {
@@ -21,6 +22,10 @@ class Doctor {
   int examine(const std::string& program) {
     say("mpimux",
         fmt::format("{} in {}", MPIMUX_VERSION, loader::parent_of(loader::parent_of(own_program()))));
+    std::string compiler;
+    std::getline(std::ifstream(own_library("mpimux/modules/compiler")), compiler);
+    say("Fortran", "mpif.h, mpi and mpi_f08; " + (compiler.empty() ? "mpifort builds the modules on first use"
+                                                                   : "modules for " + compiler));
     try {
       const auto choice = loader::choose_back_end(selection_.back_end);
       const auto& installation = choice.installation;

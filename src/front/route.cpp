@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <mutex>
 
+#include "dispatch/integers.hpp"
 #include "emulate/emulate.hpp"
 #include "front/missing.hpp"
 #include "front/start.hpp"
@@ -76,6 +77,8 @@ void build(Route& route) {
   route.abi = name_of(identity.abi);
   route.wrappers = find_wrappers(identity.abi, route.library);
 
+  if (identity.vendor != "openmpi")
+    mpimux_regions.narrow_span = (std::uintptr_t{1} << 32) - Regions::end_of_integers;
   the_back_end = new Library(loader::load_back_end(choice, {core()}));
   for (const auto& other : loader::other_mpis(*the_back_end)) {
     loader::report(loader::concat(

@@ -40,9 +40,7 @@ Forwarders<function, int, int> forwarders_for(int (*)(int, ...));
 
 void put(Function function, void* flag, void* gate, Table& callee) {
   own[function] = flag;
-  // Some entries of `callee` stand for another function of the vendor's; those stay.
-  if (wrapped_side[function] != native_side[function] && callee[function] == native_side[function])
-    callee[function] = gate;
+  if (wrapped_side[function] != native_side[function]) callee[function] = gate;
 }
 
 }  // namespace

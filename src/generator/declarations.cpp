@@ -61,8 +61,8 @@ std::string kind_tags(const Model& model) {
              kind.name, kind.type, kind.family_name);
     add_line(text, "  static constexpr std::array<Constant, {}> constants{{{{", kind.constants.size());
     for (const auto& constant : kind.constants) {
-      add_line(text, "    {{\"MPI_{}\", {}, {}, {}}},", constant.name, constant.standard,
-               vendor_value(constant.mpich), vendor_value(constant.openmpi));
+      add_line(text, "    {{\"MPI_{}\", {}, {}, {}, {}}},", constant.name, constant.standard,
+               vendor_value(constant.mpich), vendor_value(constant.openmpi), constant.openmpi_fortran);
     }
     text += "  }};\n};\n";
   }

@@ -15,4 +15,12 @@ std::string missing_functions(const Model& model);
 std::string adapters(const Model& model);
 std::string recorded_functions(const Model& model);
 
+std::string fortran_glue(const Model& model);
+// Valid in fixed and in free form. With `typed`, handles have the types of mpi_f08.
+std::string fortran_constants(const Model& model, bool typed);
+// The handle types of mpi_f08, and the procedures behind their == and /=.
+std::string fortran_handles(const Model& model);
+std::string fortran_comparisons(const Model& model);
+std::string fortran_interfaces(const Model& model, bool f08);
+
 }  // namespace mpimux::generator

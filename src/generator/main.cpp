@@ -35,6 +35,17 @@ int main(int argc, char** argv) try {
   emit(sources / "missing.inc", missing_functions(model));
   emit(sources / "adapters.inc", adapters(model));
   emit(sources / "recorded.inc", recorded_functions(model));
+  emit(sources / "fortran.inc", fortran_glue(model));
+  const auto emit_fortran = [&](const char* name, const std::string& text) {
+    write_if_changed(headers / "mpimux/fortran" / name,
+                     "! Generated from mpimux's tables. Edit those instead.\n" + text);
+  };
+  emit_fortran("constants.inc", fortran_constants(model, false));
+  emit_fortran("constants_f08.inc", fortran_constants(model, true));
+  emit_fortran("handles.inc", fortran_handles(model));
+  emit_fortran("comparisons.inc", fortran_comparisons(model));
+  emit_fortran("interfaces.inc", fortran_interfaces(model, false));
+  emit_fortran("interfaces_f08.inc", fortran_interfaces(model, true));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "generator: %s\n", error.what());

@@ -48,7 +48,8 @@ Kind parse_kind(const std::string& row) {
       {"handle", Family::handle},     {"record", Family::record},   {"pointer", Family::pointer},
       {"callback", Family::callback}, {"rest", Family::rest}};
   const auto match = parse(row, pattern);
-  return {match[1], match[2], families.at(match[2]), match[3], match[match[4].matched ? 4 : 3], match[5], {}};
+  return {match[1], match[2], families.at(match[2]), match[3], match[match[4].matched ? 4 : 3], match[5],
+          {},       {}};
 }
 
 std::vector<std::string> split_at_outer_commas(const std::string& list) {
@@ -82,11 +83,12 @@ Parameter parse_parameter(const Model& model, const std::string& text) {
   return parameter;
 }
 
-void add_functions(Model& model, const std::string& row) {
+void add_functions(Model& model, const std::string& section, const std::string& row) {
   static const std::regex pattern(R"((\w+)( \+c)?(?: -> (\w+))? *([^=]*?)(?: *= (.+))?)");
   const auto match = parse(row, pattern);
   Function function{.name = match[1],
                     .row = match[1],
+                    .section = section,
                     .has_twin = match[2].matched,
                     .result = &model.kind(match[3].matched ? match[3].str() : "ErrorCode"),
                     .parameters = {},
@@ -137,9 +139,16 @@ Model::Model(const std::filesystem::path& source_root) {
     if (!(columns >> constant.name >> constant.standard >> constant.mpich >> constant.openmpi)) {
       throw std::runtime_error("a constant needs four columns: " + row.text);
     }
+    if (int handle = 0; columns >> handle) constant.openmpi_fortran = handle;
     find_kind(kinds, row.section).constants.push_back(constant);
   }
-  for (const auto& row : read_rows(source_root / "dispatch/functions.def")) add_functions(*this, row.text);
+  for (const auto& row : read_rows(source_root / "dispatch/functions.def"))
+    add_functions(*this, row.section, row.text);
+  for (const auto& row : read_rows(source_root / "src/fortran/kinds.def")) {
+    static const std::regex pattern(R"((\w+) +(\S+) +(.+?)(?: +\| (.+))?)");
+    const auto match = parse(row.text, pattern);
+    find_kind(kinds, match[1]).fortran = {match[2], match[3], match[match[4].matched ? 4 : 3]};
+  }
   for (const auto& row : read_rows(source_root / "src/wrappers/traffic.def")) add_traffic(*this, row.text);
   std::sort(functions.begin(), functions.end(), [](auto& a, auto& b) { return a.name < b.name; });
 }

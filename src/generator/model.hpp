@@ -13,6 +13,12 @@ enum class Direction { in, out, inout };
 
 struct Constant {
   std::string name, standard, mpich, openmpi;
+  int openmpi_fortran = -1;
+};
+
+// A row of src/fortran/kinds.def. A kind without one has no Fortran argument.
+struct FortranKind {
+  std::string converter, type, f08_type;  // "-" for none
 };
 
 struct Kind {
@@ -21,6 +27,7 @@ struct Kind {
   Family family = Family::number;
   std::string type, large_type, written_type;
   std::vector<Constant> constants;
+  std::optional<FortranKind> fortran;
 
   [[nodiscard]] bool converted() const {
     return family != Family::number && family != Family::address && family != Family::rest;
@@ -47,6 +54,7 @@ struct Parameter {
 struct Function {
   std::string name;  // without MPI_
   std::string row;   // the name without _c
+  std::string section;
   bool large = false;
   bool has_twin = false;
   const Kind* result = nullptr;

@@ -50,7 +50,7 @@ class OutArray : public Converter {
 // A spawn fills its error codes on every process, but only the root knows how many there are. So the
 // callee writes the program's own array, where success needs no converting.
 template <class Link>
-class OutArray<Link, kind::ErrorCode> : public Converter {
+class OutArray<Link, kind::SpawnErrorCode> : public Converter {
  public:
   OutArray(int* codes, std::int64_t length) : codes_(codes), length_(codes == nullptr ? 0 : length) {
     std::fill_n(codes_, length_, MPI_SUCCESS);

@@ -1,8 +1,6 @@
 // Defines adapt_back_end. Each vendor's source file instantiates it, so that they compile in parallel.
 #pragma once
 
-#include <string>
-
 #include "translate/adapters.hpp"
 #include "translate/back_end.hpp"
 
@@ -33,12 +31,6 @@ template <class Vendor>
 BackEndAdapter adapt_back_end(const Table& functions, const FindSymbol& find) {
   using Link = BackEndLink<Vendor>;
   Link::callee = functions;
-  for (const Function function : all_functions) {
-    const std::string_view name = pmpi_name(function);
-    const auto object = name.substr(0, name.rfind('_'));
-    if (name.ends_with("_toint")) Link::callee[function] = find((std::string(object) + "_c2f").c_str());
-    if (name.ends_with("_fromint")) Link::callee[function] = find((std::string(object) + "_f2c").c_str());
-  }
   bind_values<Vendor>(find, kind::WithConstants{});
   error_codes<Vendor> = new ErrorCodes(vendor_errors<Link>());
   return {make_adapters<Link>(), &Link::callee};

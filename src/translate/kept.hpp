@@ -12,7 +12,6 @@ namespace mpimux::translate {
 
 struct Kept {
   std::intptr_t request;  // the real request, or a further block's handle
-  int integer;
 
   // While there is none, arrays of requests can be converted without looking for one.
   static inline std::atomic<long> alive = 0;
@@ -31,10 +30,6 @@ struct Kept {
     return kept->request;
   }
   static void release(std::intptr_t request) noexcept;
-
-  static int to_int(std::intptr_t request) noexcept;
-  // 0 if the integer is not a kept request's.
-  static std::intptr_t from_int(int integer) noexcept;
 };
 
 }  // namespace mpimux::translate

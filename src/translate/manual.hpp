@@ -12,33 +12,21 @@ void* none() {
   return nullptr;
 }
 
-// A predefined handle's integer is its own value, and no other is below 4096 (MPI 5.0, section 20.4.5).
-// Other integers are the vendor's Fortran handles, which the link has under the name of the toint call.
-inline constexpr int first_integer = 4096;
-
-template <class Link, class Kind>
-inline constexpr bool handle_is_integer = sizeof(Callee<Link, Kind>) == sizeof(int);
-
-template <ToBackEnd Link, Function function, class Kind>
+// A vendor's MPI_*_toint gives its Fortran handle.
+template <class Link, Function, class Kind>
 void* to_int() {
-  if (!handle_is_integer<Link, Kind> && Link::callee[function] == nullptr) return nullptr;
-  return address_of(+[](std::intptr_t handle) {
-    if (OneOf<Kind, kind::Request> && Kept::marks(handle)) return Kept::to_int(handle);
-    if (handle_is_integer<Link, Kind> || is_predefined(handle)) return static_cast<int>(handle);
-    return call<Link, function>(handle) + first_integer;
-  });
+  if constexpr (ToBackEnd<Link>)
+    return nullptr;
+  else
+    return address_of(Link::Vendor::template to_fortran<Kind>);
 }
 
-template <ToBackEnd Link, Function function, class Kind>
+template <class Link, Function, class Kind>
 void* from_int() {
-  if (!handle_is_integer<Link, Kind> && Link::callee[function] == nullptr) return nullptr;
-  return address_of(+[](int integer) -> std::intptr_t {
-    if (OneOf<Kind, kind::Request> && integer < 0) {
-      if (const auto kept = Kept::from_int(integer); kept != 0) return kept;
-    }
-    if (handle_is_integer<Link, Kind> || integer < first_integer) return static_cast<unsigned>(integer);
-    return outward<Link, Kind>(call<Link, function, Callee<Link, Kind>>(integer - first_integer));
-  });
+  if constexpr (ToBackEnd<Link>)
+    return nullptr;
+  else
+    return address_of(Link::Vendor::template from_fortran<Kind>);
 }
 
 template <class Link>

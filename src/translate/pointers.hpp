@@ -1,9 +1,7 @@
 // Converters for addresses that have special values, or whose target needs converting.
 #pragma once
 
-#include <mutex>
-#include <set>
-
+#include "dispatch/lasting.hpp"
 #include "translate/link.hpp"
 
 namespace mpimux::translate {
@@ -30,16 +28,6 @@ class Pointer<Link, kind::BsendBufferSlot> : public Converter {
  private:
   std::intptr_t* slot_;
 };
-
-// The address of a copy of `value` that never moves or changes, or null if memory has run out.
-inline const std::intptr_t* lasting(std::intptr_t value) noexcept try {
-  static std::mutex mutex;
-  static auto& values = *new std::set<std::intptr_t>;
-  const std::lock_guard lock(mutex);
-  return &*values.insert(value).first;
-} catch (const std::bad_alloc&) {
-  return nullptr;
-}
 
 // A predefined attribute is the address of an integer, and some of those integers are constants.
 template <class Link, OneOf<kind::AttributeSlot, kind::IntAttributeSlot> Kind>

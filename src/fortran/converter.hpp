@@ -1,0 +1,71 @@
+// What all of the glue's converters share. Each is made from a Fortran argument, which is an address;
+// gives the C argument with `get`; and writes results back in `done`.
+#pragma once
+
+#include MPIMUX_DIALECT
+#include "dispatch/core.hpp"
+
+namespace mpimux::fortran {
+
+template <class Kind>
+using CHandle = Dialect::Abi::Handle<Kind>;
+
+template <class Value = int>
+Value& at(void* address) {
+  return *static_cast<Value*>(address);
+}
+
+// The table `own` of this library, for conversions that no wrapper should see.
+inline const Table& own_calls() {
+  static const bool copied = (own = *mpimux_own_calls(), true);
+  static_cast<void>(copied);
+  return own;
+}
+
+// A Fortran argument as mpi.h has it. Whoever asks is about to make calls of its own.
+template <class Kind>
+auto standard(void* argument) {
+  own_calls();
+  if constexpr (HandleKind<Kind>) {
+    return reinterpret_cast<typename Kind::Type>(
+        Dialect::to_standard<Kind>(Dialect::to_c<Kind>(at(argument))));
+  } else if constexpr (std::is_same_v<Kind, kind::Keyval>) {
+    return static_cast<int>(Dialect::to_standard<Kind>(Dialect::keyval_to_c(at(argument))));
+  } else {
+    return static_cast<int>(Dialect::to_standard<Kind>(at(argument)));
+  }
+}
+
+struct Converter {
+  // The error class for which the call cannot be made, or 0.
+  static constexpr int refusal() { return MPI_SUCCESS; }
+  static void done(int /*code*/) {}
+};
+
+// The C function is declared with the standard's types, and may have a vendor's.
+template <class Result, class Function, class... Arguments>
+Result call(Function* function, Arguments... arguments) {
+  return reinterpret_cast<Result (*)(Arguments...)>(reinterpret_cast<void*>(function))(arguments...);
+}
+
+[[gnu::cold, gnu::noinline]] inline int raise(int error_class) {
+  own_calls().Comm_call_errhandler(MPI_COMM_WORLD, error_class);
+  return static_cast<int>(Dialect::from_standard<kind::ErrorCode>(error_class));
+}
+
+template <class Forward, class... Converters>
+void finish(int* ierror, Forward forward, Converters&... converters) {
+  int refused = MPI_SUCCESS;
+  static_cast<void>((((refused = converters.refusal()) != MPI_SUCCESS) || ...));
+  int code = MPI_SUCCESS;
+  if (refused == MPI_SUCCESS) [[likely]] {
+    code = forward();
+    (converters.done(code), ...);
+  } else {
+    code = raise(refused);
+  }
+  if (ierror != nullptr) [[likely]]
+    *ierror = code;
+}
+
+}  // namespace mpimux::fortran

@@ -1,0 +1,32 @@
+// The symbols of the glue. It is compiled twice: as mpi_* on MPI_*, and with MPIMUX_PROFILING as pmpi_* on
+// PMPI_*.
+#pragma once
+
+#include <mpi.h>
+
+#define MPIMUX_JOIN_NOW(first, second) first##second
+#define MPIMUX_JOIN(first, second) MPIMUX_JOIN_NOW(first, second)
+
+#ifdef MPIMUX_PROFILING
+#define MPIMUX_C(name) PMPI_##name
+#define MPIMUX_F(name) MPIMUX_JOIN(pmpi_, name)
+#define MPIMUX_LOWER "pmpi_"
+#define MPIMUX_UPPER "PMPI_"
+#define MPIMUX_ENTRY extern "C" MPIMUX_PUBLIC
+#else
+#define MPIMUX_C(name) MPI_##name
+#define MPIMUX_F(name) MPIMUX_JOIN(mpi_, name)
+#define MPIMUX_LOWER "mpi_"
+#define MPIMUX_UPPER "MPI_"
+#define MPIMUX_ENTRY extern "C" MPIMUX_PUBLIC __attribute__((flatten))
+#endif
+
+// In assembly, because several of these names are macros or C functions to the compiler.
+#define MPIMUX_SYMBOL(name, target) asm(".globl " name "\n.type " name ", %function\n.set " name ", " target);
+#define MPIMUX_ALIAS(name, target) MPIMUX_SYMBOL(MPIMUX_LOWER #name, MPIMUX_LOWER #target)
+
+// The other three ways in which compilers spell `name_`.
+#define MPIMUX_MANGLINGS(name, NAME) \
+  MPIMUX_ALIAS(name, name##_)        \
+  MPIMUX_ALIAS(name##__, name##_)    \
+  MPIMUX_SYMBOL(MPIMUX_UPPER #NAME, MPIMUX_LOWER #name "_")

@@ -1,0 +1,190 @@
+// Emits the C++ functions that Fortran calls. Each names a converter for each parameter; what the
+// converters and the macros do is in src/fortran.
+#include <regex>
+
+#include "generator/emitters.hpp"
+#include "generator/fortran.hpp"
+#include "generator/text.hpp"
+
+namespace mpimux::generator {
+namespace {
+
+// mpif.h and `use mpi`; mpi_f08 with plain addresses; mpi_f08 with descriptors.
+enum class Form { plain, f08, described };
+
+bool is_text(const Parameter& parameter) { return parameter.kind->fortran->type.starts_with("character"); }
+
+std::string number(const Function& function, const Parameter& parameter) {
+  if (parameter.by_value())
+    return fmt::format("*static_cast<const {}*>({})", function.type_of(parameter), parameter.name);
+  return fmt::format("static_cast<{}>({})", function.type_of(parameter), parameter.name);
+}
+
+// Lengths and contexts are written against the standard ABI in C.
+std::string in_standard_terms(const Function& function, const std::string& expression, Form form) {
+  static const std::regex word(R"(\w+|\W)");
+  std::string text;
+  for (std::sregex_iterator token(expression.begin(), expression.end(), word), end; token != end; ++token) {
+    const Parameter* parameter = function.find(token->str());
+    if (parameter == nullptr) {
+      text += token->str();
+    } else if (parameter->kind->fortran->f08_type == "choice") {
+      text += fmt::format("standard_buffer<{}>({})", form == Form::described, parameter->name);
+    } else if (parameter->kind->converted() && parameter->by_value()) {
+      text += fmt::format("standard<kind::{}>({})", parameter->kind->name, parameter->name);
+    } else {
+      text += parameter->kind->family == Family::handle ? parameter->name : number(function, *parameter);
+    }
+  }
+  return text;
+}
+
+class Body {
+ public:
+  Body(const Function& function, Form form)
+      : function_(function), form_(form), parameters_(fortran_parameters(function)) {}
+
+  std::string define(const std::string& symbol) {
+    std::vector<std::string> arguments;
+    for (const auto& parameter : function_.parameters) {
+      if (parameter.kind->family != Family::rest)
+        arguments.push_back(parameter.kind->fortran ? argument(parameter) : "std::intptr_t{0}");
+    }
+    const bool gives_code = function_.result->name == "ErrorCode";
+    const std::string result = gives_code ? "void" : function_.result->type;
+    const std::string call = fmt::format("call<{}>(MPIMUX_C({}){}{})", function_.result->type, function_.name,
+                                         arguments.empty() ? "" : ", ", fmt::join(arguments, ", "));
+    std::string body = declarations_;
+    if (gives_code) {
+      // Last parameter first: what has to outlive the call needs the converted request.
+      std::reverse(converters_.begin(), converters_.end());
+      add_line(body, "  finish({}, [&] {{ return {}; }}{}{});", has_ierror(function_) ? "ierror" : "nullptr",
+               call, converters_.empty() ? "" : ", ", fmt::join(converters_, ", "));
+    } else {
+      add_line(body, "  return {};", call);
+    }
+    return fmt::format("MPIMUX_ENTRY {} MPIMUX_F({})({}) {{\n{}}}\n", result, symbol, signature(),
+                       watched(body));
+  }
+
+ private:
+  [[nodiscard]] std::string signature() const {
+    std::string text = join(parameters_, [](const Parameter& each) { return "void* " + each.name; });
+    if (has_ierror(function_)) text += text.empty() ? "int* ierror" : ", int* ierror";
+    for (const auto& parameter : parameters_) {
+      if (is_text(parameter))
+        text += form_ == Form::described ? " MPIMUX_LENGTH(" + parameter.name + ")"
+                                         : ", std::size_t " + parameter.name + "_length";
+    }
+    return text;
+  }
+
+  // A call that starts or completes requests may have array sections to copy.
+  [[nodiscard]] std::string watched(const std::string& body) const {
+    for (const auto& parameter : parameters_) {
+      if (parameter.kind->name != "Request" || parameter.direction == Direction::out) continue;
+      return fmt::format("  watching_sections(Function::{}, {}, {}, [=] {{\n{}  }});\n", function_.name,
+                         parameter.name, in_standard_terms(function_, parameter.length.value_or("1"), form_),
+                         body);
+    }
+    return body;
+  }
+
+  std::string argument(const Parameter& parameter) {
+    const Kind& kind = *parameter.kind;
+    std::string type = kind.fortran->converter;
+    if (type == "-") return parameter.by_value() ? number(function_, parameter) : parameter.name;
+    std::string arguments = parameter.name;
+    if (is_text(parameter))
+      arguments = form_ == Form::described ? "MPIMUX_TEXT(" + parameter.name + ")"
+                                           : fmt::format("Text{{{0}, {0}_length}}", parameter.name);
+    if (type.ends_with('*')) {
+      type.pop_back();
+      type += parameter.direction == Direction::in    ? "In"
+              : parameter.direction == Direction::out ? "Out"
+                                                      : "InOut";
+      if (parameter.length && !is_text(parameter)) type += parameter.async ? "KeptArray" : "Array";
+    }
+    const bool one_changes = parameter.context.starts_with("only(");
+    if (one_changes) type = "HandleOneOfArray";
+    if (kind.family == Family::handle || kind.family == Family::callback) type += "<kind::" + kind.name + ">";
+    if (kind.fortran->f08_type == "choice") return declare(choice(parameter, type), parameter.name);
+    if (kind.fortran->type != kind.fortran->f08_type && kind.fortran->type == "choice")
+      type += form_ == Form::plain ? "<false>" : "<true>";
+    if (parameter.length) arguments += ", " + in_standard_terms(function_, *parameter.length, form_);
+    if (one_changes) arguments += ", " + parameter.context.substr(4);
+    // The other contexts of request and status arrays serve only the adapters.
+    if (!parameter.context.empty() && kind.name != "Request" && kind.name != "Status")
+      arguments += ", " + in_standard_terms(function_, parameter.context, form_);
+    return declare(fmt::format("{} {}_({})", type, parameter.name, arguments), parameter.name);
+  }
+
+  // The section of a call that does not block becomes a datatype, if the buffer has its own count and type.
+  std::string choice(const Parameter& parameter, const std::string& type) {
+    if (form_ != Form::described) return fmt::format("Address {0}_({0})", parameter.name);
+    if (type == "Address") return fmt::format("Address {0}_(base_of({0}))", parameter.name);
+    const auto* request = function_.find("request");
+    std::string arguments =
+        fmt::format("{}, Use::{}", parameter.name, parameter.direction == Direction::in ? "read" : "written");
+    if (!parameter.async || type != "Section")
+      return fmt::format("{} {}_({})", type, parameter.name, arguments);
+    const auto* const next = &parameter + 1;
+    const auto* const end = function_.parameters.data() + function_.parameters.size();
+    const bool has_own_type = parameter.kind->name == "Buffer" && end - next >= 2 &&
+                              next[0].kind->name == "Count" && next[1].kind->name == "Datatype";
+    arguments += fmt::format(", {}, {}", request == nullptr ? "nullptr" : "request", function_.persistent);
+    if (has_own_type)
+      arguments +=
+          fmt::format(", {}, {}, Width<{}>{{}}", next[0].name, next[1].name, function_.type_of(next[0]));
+    return fmt::format("LastingSection {}_({})", parameter.name, arguments);
+  }
+
+  std::string declare(const std::string& declaration, const std::string& name) {
+    add_line(declarations_, "  {};", declaration);
+    converters_.push_back(name + "_");
+    return name + "_.get()";
+  }
+
+  const Function& function_;
+  Form form_;
+  std::vector<Parameter> parameters_;
+  std::string declarations_;
+  std::vector<std::string> converters_;
+};
+
+bool differs_in_f08(const Function& function) {
+  return std::any_of(function.parameters.begin(), function.parameters.end(), [](auto& each) {
+    return each.kind->fortran && each.kind->fortran->type == "choice" &&
+           each.kind->fortran->f08_type != "choice";
+  });
+}
+
+}  // namespace
+
+std::string fortran_glue(const Model& model) {
+  std::string text;
+  for (const auto& function : model.functions) {
+    if (!has_fortran_binding(function)) continue;
+    const std::string name = in_case(function.name, false);
+    const std::string row = in_case(function.row, false);
+    const char* const large = function.large ? "large_" : "";
+    if (!function.large) {
+      text += Body(function, Form::plain).define(name + "_");
+      add_line(text, "MPIMUX_MANGLINGS({}, {})", name, in_case(name, true));
+    }
+    if (has_choice_buffer(function)) {
+      text += "#ifdef MPIMUX_DESCRIBED\n" +
+              Body(function, Form::described).define("MPIMUX_DESCRIBED(" + name + "_f08ts)");
+      add_line(text, "MPIMUX_OLD_NAME({}_f08ts_{}, {}_f08ts_)\n#endif", row, large, name);
+      if (!function.large) add_line(text, "MPIMUX_ALIAS({0}_f08_, {0}_)", name);
+    } else {
+      text += function.large || differs_in_f08(function)
+                  ? Body(function, Form::f08).define(name + "_f08_")
+                  : fmt::format("MPIMUX_ALIAS({0}_f08_, {0}_)\n", name);
+      add_line(text, "MPIMUX_OLD_NAME({}_f08_{}, {}_f08_)", row, large, name);
+    }
+  }
+  return text;
+}
+
+}  // namespace mpimux::generator

@@ -1,0 +1,14 @@
+! What the Fortran tests share.
+module checks
+  implicit none
+  integer :: rank = -1, ranks = 0, left = -1, right = -1, failures = 0, checked = 0
+contains
+  subroutine check(holds, what)
+    logical, intent(in) :: holds
+    character(len=*), intent(in) :: what
+    checked = checked + 1
+    if (holds) return
+    failures = failures + 1
+    print '(a,i0,2a)', 'FAILED on rank ', rank, ': ', what
+  end subroutine
+end module
