@@ -1,7 +1,6 @@
 // The path of every function, as a plain value.
 #pragma once
 
-#include <bitset>
 #include <string>
 #include <vector>
 
@@ -14,7 +13,7 @@ enum class Source : std::uint8_t { direct, adapter, emulation, missing };
 struct Wrapper {
   std::string path;
   bool in_vendor_abi = false;  // and so placed on the back end's side of the adapter
-  std::bitset<function_count> defines;
+  FunctionSet defines;
 };
 
 struct Route {
@@ -22,6 +21,7 @@ struct Route {
   std::vector<Wrapper> wrappers;     // outermost first
   std::array<Source, function_count> sources{};
   Slots targets{};
+  FunctionSet movable;  // emulation may take these over later, so they are called through their slots
 
   Source& source(Function function) { return sources[static_cast<std::size_t>(function)]; }
   [[nodiscard]] Source source(Function function) const { return sources[static_cast<std::size_t>(function)]; }

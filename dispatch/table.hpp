@@ -4,6 +4,7 @@
 #include <mpi.h>
 
 #include <array>
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -25,6 +26,11 @@ inline constexpr auto all_functions = [] {
   for (std::size_t i = 0; i < function_count; ++i) all[i] = static_cast<Function>(i);
   return all;
 }();
+
+struct FunctionSet : std::bitset<function_count> {
+  [[nodiscard]] bool has(Function function) const { return test(static_cast<std::size_t>(function)); }
+  void add(Function function) { set(static_cast<std::size_t>(function)); }
+};
 
 const char* mpi_name(Function function);   // "MPI_Send"
 const char* pmpi_name(Function function);  // "PMPI_Send"

@@ -3,10 +3,14 @@ mpimux_part(translate FOLDER translate
   USES mpimux_abi mpimux_dispatch)
 mpimux_hot_code(mpimux_translate)
 
-mpimux_part(emulate FOLDER emulate SOURCES emulate.cpp USES mpimux_dispatch)
+mpimux_part(emulate FOLDER emulate
+  SOURCES buffers.cpp channels.cpp communicators.cpp emulate.cpp errors.cpp infos.cpp large_collectives.cpp
+    large_constructors.cpp large_counts.cpp large_types.cpp lifetime.cpp nonblocking.cpp operation.cpp packing.cpp
+    partitioned.cpp persistent.cpp queries.cpp sessions.cpp tool_events.cpp waiting.cpp
+  USES mpimux_abi mpimux_dispatch)
 
 mpimux_part(front FOLDER front
-  SOURCES missing.cpp route.cpp start.cpp unseen.cpp wrappers.cpp
+  SOURCES imports.cpp missing.cpp route.cpp start.cpp unseen.cpp wrappers.cpp
   USES mpimux_emulate mpimux_loader mpimux_translate)
 
 add_library(mpimux_mpi SHARED front/integers.cpp front/queries.cpp ${PROJECT_SOURCE_DIR}/dispatch/stubs.S)

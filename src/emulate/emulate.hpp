@@ -1,11 +1,35 @@
-// Supplies, in the standard ABI, functions that a back end lacks.
+// Supplies, in the standard ABI, what a back end lacks.
 #pragma once
+
+#include <functional>
 
 #include "dispatch/table.hpp"
 
 namespace mpimux::emulate {
 
-// Fills null entries of the table. Once in a process.
-void supply(Table& table);
+struct Surroundings {
+  FunctionSet lacking;
+  // The vendor's large-count reductions and file calls exist, but fail on counts that need them.
+  bool has_hollow_large_counts = false;
+  // The vendor's MPI_Isendrecv leaves the status unset.
+  bool has_hollow_isendrecv = false;
+  // Whether every rank of the world runs this program, as far as the launcher tells.
+  bool is_one_program = true;
+  // Whether the code that is loaded names a function. Some features have to be prepared before their first
+  // use.
+  std::function<bool(Function)> imports;
+  bool (*has_datatype)(MPI_Datatype predefined) = nullptr;
+  // Gives a function a new target while the program runs.
+  void (*reroute)(Function, void*) = nullptr;
+};
+
+struct Supplied {
+  Table functions;
+  FunctionSet emulated;
+  FunctionSet movable;  // those that may be rerouted
+};
+
+// `back_end` has no null entry. Once in a process.
+const Supplied& supply(const Table& back_end, const Surroundings& surroundings);
 
 }  // namespace mpimux::emulate

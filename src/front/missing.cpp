@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "abi/kinds.hpp"
-#include "loader/failure.hpp"
+#include "dispatch/raise.hpp"
 
 namespace mpimux::front {
 namespace {
@@ -33,23 +33,6 @@ struct Target {
   void consider(Other /*argument*/) {}
 };
 
-bool mpi_is_running() {
-  int started = 0;
-  int finished = 0;
-  own.Initialized(&started);
-  own.Finalized(&finished);
-  return started != 0 && finished == 0;
-}
-
-// MPI 4 moved errors without an object from the world to MPI_COMM_SELF. Programs set either.
-MPI_Comm comm_for_errors() {
-  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-  own.Comm_get_errhandler(MPI_COMM_SELF, &handler);
-  const bool fatal = handler == MPI_ERRORS_ARE_FATAL;
-  own.Errhandler_free(&handler);
-  return fatal ? MPI_COMM_WORLD : MPI_COMM_SELF;
-}
-
 // The back end's fatal handler knows only the class, so the name is written here, once.
 void announce(Function function) {
   static std::array<std::atomic_flag, function_count> announced;
@@ -62,14 +45,12 @@ void announce(Function function) {
 [[gnu::noinline]] int raise_unsupported(Function function, const Target& target) {
   announce(function);
   if (target.errhandler == MPI_ERRORS_RETURN) return unsupported;
-  if (!mpi_is_running())
-    loader::fail("MPI_ERR_UNSUPPORTED_OPERATION outside MPI_Init and MPI_Finalize is fatal.");
   if (target.win != MPI_WIN_NULL) {
     own.Win_call_errhandler(target.win, unsupported);
   } else if (target.file != MPI_FILE_NULL) {
     own.File_call_errhandler(target.file, unsupported);
   } else {
-    own.Comm_call_errhandler(target.comm == MPI_COMM_NULL ? comm_for_errors() : target.comm, unsupported);
+    raise_error(unsupported, target.comm);
   }
   return unsupported;
 }

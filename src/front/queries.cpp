@@ -54,7 +54,7 @@ const char* mpimux_wrapper_library(int index) {
 int mpimux_wrapper_defines(int index, const char* function) {
   const auto* wrapper = wrapper_at(index);
   const auto found = named(function);
-  return wrapper != nullptr && found && wrapper->defines[static_cast<std::size_t>(*found)] ? 1 : 0;
+  return wrapper != nullptr && found && wrapper->defines.has(*found) ? 1 : 0;
 }
 
 const char* mpimux_function_name(int index) {

@@ -6,12 +6,14 @@
 
 #include "dispatch/integers.hpp"
 #include "emulate/emulate.hpp"
+#include "front/imports.hpp"
 #include "front/missing.hpp"
 #include "front/start.hpp"
 #include "front/wrappers.hpp"
 #include "loader/back_end.hpp"
 #include "loader/failure.hpp"
 #include "loader/files.hpp"
+#include "loader/launcher.hpp"
 #include "translate/back_end.hpp"
 
 namespace mpimux::front {
@@ -32,6 +34,9 @@ Table functions_of(const Library& library) {
   Table table{};
   for (const Function function : all_functions) {
     void* address = library.find(pmpi_name(function));
+    // Open MPI 4.1 has the persistent collectives as extensions.
+    if (address == nullptr && std::string_view(mpi_name(function)).ends_with("_init"))
+      address = library.find(loader::concat("PMPIX", mpi_name(function) + 3).c_str());
     // A back end that itself depends on this library would otherwise call itself for ever.
     table[function] = is_stub(address) ? nullptr : address;
   }
@@ -52,21 +57,46 @@ translate::BackEndAdapter adapt(const loader::Choice& choice, const Table& nativ
     throw loader::Failure(
         choice.refusal("has version " + std::to_string(major) + " of the standard ABI, not version 1"));
   }
-  return {native, nullptr};
+  return {native, nullptr, [](MPI_Datatype) { return true; }};
 }
 
-void fill_gaps(Route& route, const Table& native, const Table& adapted) {
-  Table& table = route.targets.pmpi = adapted;
-  emulate::supply(table);
+void reroute(Function function, void* target) {
+  const std::lock_guard lock(mutex);
+  Slots& targets = the_route->targets;
+  const bool wrapped = targets.mpi[function] != targets.pmpi[function];
+  publish(mpimux_slots.pmpi[function], targets.pmpi[function] = target);
+  if (!wrapped) publish(mpimux_slots.mpi[function], targets.mpi[function] = target);
+}
+
+void fill_gaps(Route& route, const Table& native, const translate::BackEndAdapter& adapter,
+               const Imports& imports) {
+  emulate::Surroundings surroundings{
+      .lacking = {},
+      // MPICH 5.0, the first release with the standard ABI, is the first that takes them all.
+      .has_hollow_large_counts = route.abi == "mpich" && native.Abi_get_fortran_booleans == nullptr,
+      .has_hollow_isendrecv = route.abi == "mpich",
+      .is_one_program = !loader::launched_several_programs(),
+      .imports = imports,
+      .has_datatype = adapter.has_datatype,
+      .reroute = reroute};
   for (const Function function : all_functions) {
-    route.source(function) = table[function] == nullptr             ? Source::missing
-                             : table[function] != adapted[function] ? Source::emulation
-                             : table[function] == native[function]  ? Source::direct
-                                                                    : Source::adapter;
+    if (adapter.functions[function] == nullptr) surroundings.lacking.add(function);
   }
+  Table table = adapter.functions;
   fill_missing(table, route.library);
-  guard_start(table, route.library);
-  route.targets.mpi = own = table;
+  const auto& supplied = emulate::supply(table, surroundings);
+  route.movable = supplied.movable;
+  route.targets.pmpi = supplied.functions;
+  guard_start(route.targets.pmpi, route.library);
+  for (const Function function : all_functions) {
+    route.source(function) = supplied.emulated.has(function)       ? Source::emulation
+                             : surroundings.lacking.has(function)  ? Source::missing
+                             : table[function] == native[function] ? Source::direct
+                                                                   : Source::adapter;
+    own[function] =
+        route.movable.has(function) ? core().find(pmpi_name(function)) : route.targets.pmpi[function];
+  }
+  route.targets.mpi = route.targets.pmpi;
 }
 
 void build(Route& route) {
@@ -79,6 +109,7 @@ void build(Route& route) {
 
   if (identity.vendor != "openmpi")
     mpimux_regions.narrow_span = (std::uintptr_t{1} << 32) - Regions::end_of_integers;
+  const Imports imports;
   the_back_end = new Library(loader::load_back_end(choice, {core()}));
   for (const auto& other : loader::other_mpis(*the_back_end)) {
     loader::report(loader::concat(
@@ -87,7 +118,7 @@ void build(Route& route) {
   }
   const Table native = functions_of(*the_back_end);
   const auto adapter = adapt(choice, native);
-  fill_gaps(route, native, adapter.functions);
+  fill_gaps(route, native, adapter, imports);
 
   stage = Stage::loading_wrappers;
   load_wrappers(route, native, adapter.callee);

@@ -53,7 +53,7 @@ Wrapper inspect(const std::string& path, Abi back_end_abi, const std::string& ba
   for (const auto& symbol : elf.symbols()) {
     const auto function =
         symbol.defined() && symbol.name.starts_with("MPI_") ? find_function(symbol.name) : std::nullopt;
-    if (function) wrapper.defines.set(static_cast<std::size_t>(*function));
+    if (function) wrapper.defines.add(*function);
   }
   if (wrapper.defines.none()) {
     throw refusal(
@@ -150,8 +150,7 @@ void load(const Wrapper& wrapper, Table& table) {
   }
   const Table below = table;
   for (const Function function : all_functions) {
-    if (wrapper.defines[static_cast<std::size_t>(function)])
-      table[function] = library->find(mpi_name(function));
+    if (wrapper.defines.has(function)) table[function] = library->find(mpi_name(function));
   }
   layers().push_back({library->closure(present), below, table, wrapper.in_vendor_abi});
   loader::narrate("wrapper ", wrapper.path, " takes ", std::to_string(wrapper.defines.count()), " functions",
@@ -176,10 +175,16 @@ std::vector<Wrapper> find_wrappers(Abi back_end_abi, const std::string& back_end
 void load_wrappers(Route& route, const Table& native, Table* callee) {
   if (route.wrappers.empty()) return;
   Table vendor_side = native;
+  for (const Function function : all_functions) {
+    if (route.movable.has(function)) route.targets.mpi[function] = own[function];
+  }
   for (auto wrapper = route.wrappers.rbegin(); wrapper != route.wrappers.rend(); ++wrapper) {
     load(*wrapper, wrapper->in_vendor_abi ? vendor_side : route.targets.mpi);
   }
   share_control(route, vendor_side, native);
+  for (const Function function : all_functions) {
+    if (is_stub(route.targets.mpi[function])) route.targets.mpi[function] = route.targets.pmpi[function];
+  }
   for (const Layer& layer : layers()) {
     for (const Library& object : layer.objects) rebind(layer, object);
   }

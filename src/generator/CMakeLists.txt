@@ -1,7 +1,9 @@
 # The generator, and the target mpimux_headers, which brings its output and the public headers.
 find_package(fmt 8 REQUIRED)
 
-mpimux_part(generator FOLDER . SOURCES adapters.cpp declarations.cpp fortran_glue.cpp fortran_source.cpp model.cpp recorded.cpp USES fmt::fmt)
+mpimux_part(generator FOLDER .
+  SOURCES adapters.cpp declarations.cpp fortran_glue.cpp fortran_source.cpp model.cpp narrowing.cpp recorded.cpp
+  USES fmt::fmt)
 add_executable(mpimux_generate main.cpp)
 target_link_libraries(mpimux_generate PRIVATE mpimux_generator)
 # It runs once, so the time to compile it is all that counts.
@@ -10,7 +12,8 @@ target_compile_options(mpimux_generator PRIVATE -O0)
 set(generated
   ${stage_include}/mpimux/constants.h ${stage_include}/mpimux/prototypes.h
   ${stage}/generated/adapters.inc ${stage}/generated/functions.inc ${stage}/generated/kinds.inc
-  ${stage}/generated/missing.inc ${stage}/generated/recorded.inc ${stage}/generated/fortran.inc)
+  ${stage}/generated/missing.inc ${stage}/generated/recorded.inc ${stage}/generated/fortran.inc
+  ${stage}/generated/narrowing.inc)
 add_custom_command(OUTPUT ${stage}/generated/stamp BYPRODUCTS ${generated}
   COMMAND mpimux_generate ${PROJECT_SOURCE_DIR} ${stage_include} ${stage}/generated
   COMMAND ${CMAKE_COMMAND} -E touch ${stage}/generated/stamp

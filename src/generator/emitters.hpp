@@ -13,6 +13,7 @@ std::string function_list(const Model& model);
 std::string kind_tags(const Model& model);
 std::string missing_functions(const Model& model);
 std::string adapters(const Model& model);
+std::string narrowing_functions(const Model& model);
 std::string recorded_functions(const Model& model);
 
 std::string fortran_glue(const Model& model);

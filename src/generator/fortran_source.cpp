@@ -33,6 +33,14 @@ std::string declaration(const Function& function, const Parameter& parameter, bo
     shape = type.substr(space + 2, type.size() - space - 3) + (shape.empty() ? "" : ", *");
     type.erase(space);
   }
+  // Programs pass a scalar for the arrays that a v- or w-collective ignores, and vendors' modules let them.
+  const bool is_v_or_w = std::any_of(function.parameters.begin(), function.parameters.end(),
+                                     [](auto& each) { return each.length.has_value(); }) &&
+                         has_choice_buffer(function);
+  if (!f08 && is_v_or_w && (parameter.length || kind.name == "Datatype")) {
+    return fmt::format(
+        "  {0} :: {1}(*)\n  !GCC$ ATTRIBUTES NO_ARG_CHECK :: {1}\n  !DIR$ IGNORE_TKR (r) {1}\n", type, name);
+  }
   const bool is_procedure = kind.family == Family::callback;
   // A sentinel may stand for these, and must not be taken to become undefined.
   const bool no_intent_out =

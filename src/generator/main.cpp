@@ -34,6 +34,7 @@ int main(int argc, char** argv) try {
   emit(sources / "kinds.inc", kind_tags(model));
   emit(sources / "missing.inc", missing_functions(model));
   emit(sources / "adapters.inc", adapters(model));
+  emit(sources / "narrowing.inc", narrowing_functions(model));
   emit(sources / "recorded.inc", recorded_functions(model));
   emit(sources / "fortran.inc", fortran_glue(model));
   const auto emit_fortran = [&](const char* name, const std::string& text) {

@@ -11,6 +11,7 @@ namespace mpimux::translate {
 struct BackEndAdapter {
   Table functions;  // in the standard ABI; null for each function that the vendor lacks
   Table* callee;    // what they call, in the vendor's ABI; an entry may be replaced
+  bool (*has_datatype)(MPI_Datatype predefined);
 };
 
 // `functions` are the vendor's own; `find` looks up its other symbols. For abi::Mpich and abi::OpenMpi,

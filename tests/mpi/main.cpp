@@ -1,5 +1,5 @@
 // Runs doctest on every rank. `--apart` runs, under MPI_THREAD_MULTIPLE, the tests that need a process
-// of their own.
+// of their own; `--huge` those that move more than 2 GiB.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <unistd.h>
 
@@ -38,7 +38,11 @@ int main(int argc, char** argv) {
   MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
 
   doctest::Context context(argc, argv);
-  context.addFilter(apart ? "test-suite" : "test-suite-exclude", "apart");
+  if (apart || (argc > 1 && std::string_view(argv[1]) == "--huge")) {
+    context.addFilter("test-suite", argv[1] + 2);
+  } else {
+    context.setOption("test-suite-exclude", "apart,huge");
+  }
   context.setOption("minimal", rank_in() != 0);
   context.setOption("no-intro", true);
   context.setOption("no-colors", true);

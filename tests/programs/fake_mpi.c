@@ -1,6 +1,7 @@
 /* Just enough of an MPI with the standard ABI to run hello.c on one rank, with the habits that trouble
  * a loader. Macros choose a variant. */
 #include <mpi.h>
+#include <stdio.h>
 #include <string.h>
 
 #ifndef ABI_VERSION
@@ -19,6 +20,18 @@ int PMPI_Comm_size(MPI_Comm comm, int* size) { return *size = 1, comm ? MPI_SUCC
 int PMPI_Comm_get_parent(MPI_Comm* parent) { return *parent = MPI_COMM_NULL, MPI_SUCCESS; }
 int MPI_Comm_size(MPI_Comm comm, int* size) { return PMPI_Comm_size(comm, size); }
 int MPIX_Query_rocm_support(void) { return 1; }
+
+int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler* handler) {
+  return *handler = MPI_ERRORS_RETURN, comm ? MPI_SUCCESS : MPI_ERR_COMM;
+}
+int PMPI_Errhandler_free(MPI_Errhandler* handler) { return *handler = MPI_ERRHANDLER_NULL, MPI_SUCCESS; }
+int PMPI_Error_string(int code, char* text, int* length) {
+  return *length = sprintf(text, "error %d", code), MPI_SUCCESS;
+}
+int PMPI_Comm_call_errhandler(MPI_Comm comm, int code) {
+  printf("handler: %s, %d\n", comm == MPI_COMM_SELF ? "self" : "other", code);
+  return MPI_SUCCESS;
+}
 
 int PMPI_Get_library_version(char* version, int* length) {
   *length = (int)(stpcpy(version, "Fake MPI 9.9") - version);

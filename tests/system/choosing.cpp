@@ -1,6 +1,7 @@
 // Choosing a back end by variable, and the messages when that fails.
 #include <unistd.h>
 
+#include "cli/probe.hpp"
 #include "support.hpp"
 
 namespace {
@@ -155,11 +156,22 @@ TEST_CASE("a back end's calls to its own names reach no wrapper") {
 
 TEST_CASE("a missing function raises MPI_ERR_UNSUPPORTED_OPERATION, by name") {
   const std::string program = compile("missing.c", "missing");
-  const Variables variables{{"MPI_DLL_NAME", "openmpi"}};
+  const std::string fake =
+      compile_library("fake_mpi.c", "lacking/libmpi_abi.so.1", {"-I" + built("include")}, "cc");
+  const Variables variables{{"MPI_DLL_NAME", fake}};
   const auto output = succeed({program}, variables);
-  CHECK_HAS(output, "handler: self, unsupported\nreturned unsupported: ");
-  CHECK_HAS(output, "MPI_Register_datarep_c in " + openmpi().library);
-  refuse({program, "fatal"}, variables, {"MPI_Register_datarep_c", openmpi().library});
+  CHECK_HAS(output, "handler: self, 55\nreturned unsupported: ");
+  CHECK_HAS(output, "MPI_Close_port in " + fake);
+  refuse({program, "early"}, variables, {"MPI_Close_port", fake});
+}
+
+TEST_CASE("no real MPI leaves a function missing") {
+  for (const Mpi& mpi : mpis()) {
+    auto sources = mpimux::cli::probe({{"MPI_DLL_NAME", mpi.library}}).functions_by_source;
+    INFO(mpi.name);
+    CHECK(sources["missing"].empty());
+    CHECK(sources["direct"].size() + sources["adapter"].size() + sources["emulation"].size() == 666);
+  }
 }
 
 TEST_SUITE_END();

@@ -93,10 +93,14 @@ TEST_SUITE("fortran") {
       target_link_libraries(packaged mpimux::fortran))");
     fs::copy_file(source("tests/programs/calls.f90"), "project/calls.f90");
     const std::string prefix = fs::absolute("prefix");
-    CHECK_HAS(run({"cmake", "-S", "project", "-B", "user", "-DMPI_HOME=" + prefix, "-DCMAKE_PREFIX_PATH=" + prefix}).errors,
-              "found TRUE TRUE TRUE");
+    CHECK_HAS(
+        run({"cmake", "-S", "project", "-B", "user", "-DMPI_HOME=" + prefix, "-DCMAKE_PREFIX_PATH=" + prefix})
+            .errors,
+        "found TRUE TRUE TRUE");
     succeed({"cmake", "--build", "user"});
-    for (const char* program : {"user/found", "user/packaged"}) CHECK_HAS(succeed(on(openmpi(), {program})), "sum 8");
-    CHECK_HAS(succeed({prefix + "/bin/mpimux", "doctor"}), "mpif.h, mpi and mpi_f08; modules for GNU Fortran");
+    for (const char* program : {"user/found", "user/packaged"})
+      CHECK_HAS(succeed(on(openmpi(), {program})), "sum 8");
+    CHECK_HAS(succeed({prefix + "/bin/mpimux", "doctor"}),
+              "mpif.h, mpi and mpi_f08; modules for GNU Fortran");
   }
 }

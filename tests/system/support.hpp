@@ -39,7 +39,8 @@ std::string compile_library(const std::string& file, const std::string& output, 
                             const std::string& compiler = {});
 const std::string& hello();
 // Builds tests/fortran in a new folder.
-std::string compile_fortran_tests(const std::string& folder, const std::string& fortran, const std::string& c, const Words& flags);
+std::string compile_fortran_tests(const std::string& folder, const std::string& fortran, const std::string& c,
+                                  const Words& flags);
 
 // Every working MPI that is installed, and the two that the tests cannot do without.
 const std::vector<Mpi>& mpis();

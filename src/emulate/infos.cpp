@@ -1,0 +1,183 @@
+// The info calls of MPI 4, and info objects while the back end is not running. Such an early one stays
+// ours for good, and a call that takes it gets a copy.
+#include "emulate/infos.hpp"
+
+#include <cstring>
+#include <unordered_set>
+
+#include "dispatch/lengths.hpp"
+
+// The handle of an early info points at this.
+struct MPI_ABI_Info {
+  mpimux::emulate::Hints hints;
+};
+
+namespace mpimux::emulate {
+namespace {
+
+struct Early {
+  std::mutex mutex;
+  std::unordered_set<MPI_Info> all;
+};
+
+bool back_end_is_running() {
+  return result_of<int>(native.Initialized) != 0 && result_of<int>(native.Finalized) == 0;
+}
+
+bool is_early(MPI_Info info) {
+  const std::lock_guard lock(the<Early>().mutex);
+  return the<Early>().all.contains(info);
+}
+
+void make_early(const Hints& hints, MPI_Info* info) {
+  require_pointers(info);
+  const std::lock_guard lock(the<Early>().mutex);
+  the<Early>().all.insert(*info = new MPI_ABI_Info{hints});
+}
+
+Hints::iterator find(MPI_Info info, const char* key) {
+  require(key != nullptr && key[0] != '\0' && std::strlen(key) < MPI_MAX_INFO_KEY, MPI_ERR_INFO_KEY);
+  return std::find_if(info->hints.begin(), info->hints.end(),
+                      [&](const auto& each) { return each.first == key; });
+}
+
+// For a call whose first argument is an info: `Body` serves the early ones.
+template <class Body, class... Arguments>
+void if_early(int (*&entry)(MPI_Info, Arguments...), Body /*body*/) {
+  wrap(entry, [](auto next, MPI_Info info, Arguments... arguments) {
+    is_early(info) ? Body{}(info, arguments...) : check(next(info, arguments...));
+  });
+}
+
+void supply_early_infos() {
+  wrap(self.Info_create,
+       [](auto next, MPI_Info* info) { back_end_is_running() ? check(next(info)) : make_early({}, info); });
+  wrap(self.Info_free, [](auto next, MPI_Info* info) {
+    require_pointers(info);
+    std::unique_lock lock(the<Early>().mutex);
+    const bool early = the<Early>().all.erase(*info) != 0;
+    lock.unlock();
+    if (early) delete *info;
+    if (!early && back_end_is_running()) return check(next(info));
+    *info = MPI_INFO_NULL;
+  });
+  if_early(self.Info_dup, [](MPI_Info info, MPI_Info* copy) { make_early(info->hints, copy); });
+  if_early(self.Info_set, [](MPI_Info info, const char* key, const char* value) {
+    require(value != nullptr && std::strlen(value) < MPI_MAX_INFO_VAL, MPI_ERR_INFO_VALUE);
+    const auto found = find(info, key);
+    (found == info->hints.end() ? info->hints.emplace_back(key, "") : *found).second = value;
+  });
+  if_early(self.Info_delete, [](MPI_Info info, const char* key) {
+    require(find(info, key) != info->hints.end(), MPI_ERR_INFO_NOKEY);
+    info->hints.erase(find(info, key));
+  });
+  if_early(self.Info_get, [](MPI_Info info, const char* key, int length, char* value, int* flag) {
+    require(length >= 0 && value != nullptr && flag != nullptr, MPI_ERR_ARG);
+    *flag = find(info, key) != info->hints.end() ? 1 : 0;
+    if (*flag != 0) value[find(info, key)->second.copy(value, length)] = '\0';
+  });
+  if_early(self.Info_get_valuelen, [](MPI_Info info, const char* key, int* length, int* flag) {
+    require_pointers(length, flag);
+    *flag = find(info, key) != info->hints.end() ? 1 : 0;
+    if (*flag != 0) *length = static_cast<int>(find(info, key)->second.size());
+  });
+  if_early(self.Info_get_nkeys, [](MPI_Info info, int* count) {
+    require_pointers(count);
+    *count = static_cast<int>(info->hints.size());
+  });
+  if_early(self.Info_get_nthkey, [](MPI_Info info, int n, char* key) {
+    require(n >= 0 && n < std::ssize(info->hints) && key != nullptr, MPI_ERR_ARG);
+    key[info->hints[n].first.copy(key, MPI_MAX_INFO_KEY - 1)] = '\0';
+  });
+}
+
+// Stands in for an argument until the end of the call.
+class Copies {
+ public:
+  Copies() = default;
+  Copies(const Copies&) = delete;
+  Copies& operator=(const Copies&) = delete;
+  ~Copies() {
+    for (MPI_Info& copy : made_) own.Info_free(&copy);
+  }
+
+  MPI_Info of(MPI_Info info) {
+    if (!is_early(info)) return info;
+    make_info(info->hints, &made_.emplace_back(MPI_INFO_NULL));
+    return made_.back();
+  }
+  template <class Other>
+  Other of(Other argument) {
+    return argument;
+  }
+
+ private:
+  std::vector<MPI_Info> made_;
+};
+
+// Emulated functions take an early info as it is.
+template <Function function, class... Arguments>
+requires(std::is_same_v<Arguments, MPI_Info> || ...) void pass_copies(int (*&entry)(Arguments...)) {
+  if (supplied.emulated.has(function) || std::string_view(mpi_name(function)).starts_with("MPI_Info_"))
+    return;
+  wrap(entry, [](auto next, Arguments... arguments) {
+    Copies copies;
+    return next(copies.of(arguments)...);
+  });
+}
+template <Function function>
+void pass_copies(...) {}
+
+}  // namespace
+
+void make_info(const Hints& hints, MPI_Info* info) {
+  check(own.Info_create(info));
+  for (const auto& [key, value] : hints) check(own.Info_set(*info, key.c_str(), value.c_str()));
+}
+
+std::optional<std::string> hint(MPI_Info info, const char* key) {
+  int length = 0;
+  if (info == MPI_INFO_NULL || result_of<int>(own.Info_get_valuelen, info, key, &length) == 0)
+    return std::nullopt;
+  std::string value(length + 2, '\0');
+  result_of<int>(own.Info_get, info, key, length + 1, value.data());
+  return value.substr(0, length);
+}
+
+void supply_infos() {
+  if (!lacks(self.Info_create_env)) return;
+  supply_early_infos();
+#define MPIMUX_FUNCTION(name) pass_copies<Function::name>(self.name);
+#include "generated/functions.inc"
+#undef MPIMUX_FUNCTION
+  wrap(self.Comm_spawn_multiple,
+       [](auto next, int count, char** commands, char*** arguments, const int* ranks, const MPI_Info* infos,
+          int root, MPI_Comm comm, auto... rest) {
+         Copies copies;
+         std::vector<MPI_Info> passed;
+         for (int i = 0; infos != nullptr && i < length::at_root(comm, root, count); ++i)
+           passed.push_back(copies.of(infos[i]));
+         return next(count, commands, arguments, ranks, passed.empty() ? infos : passed.data(), root, comm,
+                     rest...);
+       });
+
+  define(self.Info_get_string, [](MPI_Info info, const char* key, int* room, char* value, int* flag) {
+    require(info != MPI_INFO_NULL, MPI_ERR_INFO);
+    require(room != nullptr && flag != nullptr && (*room == 0 || (*room > 0 && value != nullptr)),
+            MPI_ERR_ARG);
+    const auto found = hint(info, key);
+    *flag = found ? 1 : 0;
+    if (found) copy_string(*found, room, value);
+  });
+  define(self.Info_create_env, [](int argc, char** argv, MPI_Info* info) {
+    if (back_end_is_running()) return check(own.Info_dup(MPI_INFO_ENV, info));
+    Hints hints;
+    for (int i = 0; argv != nullptr && i < argc; ++i) {
+      if (i < 2) hints.emplace_back(i == 0 ? "command" : "argv", argv[i]);
+      if (i >= 2) (hints.back().second += ' ') += argv[i];
+    }
+    make_early(hints, info);
+  });
+}
+
+}  // namespace mpimux::emulate

@@ -1,0 +1,49 @@
+// The events of the tool interface, as an empty set.
+#include "emulate/support.hpp"
+
+namespace mpimux::emulate {
+namespace {
+
+template <int code, class... Arguments>
+int answer(Arguments... /*arguments*/) {
+  int count = 0;
+  const int readiness = own.T_cvar_get_num(&count);
+  return readiness == MPI_SUCCESS ? code : readiness;
+}
+
+template <int code, class... Entries>
+void answer_with(Entries&... entries) {
+  ([]<class... Arguments>(int (*&entry)(Arguments...)) { if_lacking(entry, answer<code, Arguments...>); }(
+       entries),
+   ...);
+}
+
+int none(int* count) {
+  if (count == nullptr) return answer<MPI_T_ERR_INVALID>();
+  *count = 0;
+  return answer<MPI_SUCCESS>();
+}
+
+int check_category(int index) { return own.T_category_get_info(index, {}, {}, {}, {}, {}, {}, {}); }
+
+}  // namespace
+
+void supply_tool_events() {
+  if_lacking(self.T_event_get_num, none);
+  if_lacking(self.T_source_get_num, none);
+  if_lacking(self.T_category_get_num_events, [](int index, int* count) {
+    const int code = check_category(index);
+    return code == MPI_SUCCESS ? none(count) : code;
+  });
+  if_lacking(self.T_category_get_events, [](int index, int, int*) { return check_category(index); });
+  answer_with<MPI_T_ERR_INVALID_NAME>(self.T_event_get_index);
+  answer_with<MPI_T_ERR_INVALID_INDEX>(self.T_event_get_info, self.T_event_handle_alloc,
+                                       self.T_source_get_info, self.T_source_get_timestamp);
+  answer_with<MPI_T_ERR_INVALID_HANDLE>(
+      self.T_event_callback_get_info, self.T_event_callback_set_info, self.T_event_copy,
+      self.T_event_get_source, self.T_event_get_timestamp, self.T_event_handle_free,
+      self.T_event_handle_get_info, self.T_event_handle_set_info, self.T_event_read,
+      self.T_event_register_callback, self.T_event_set_dropped_handler);
+}
+
+}  // namespace mpimux::emulate
