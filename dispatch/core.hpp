@@ -1,9 +1,16 @@
 // What libmpi_abi.so.1 offers to mpimux's other libraries, and to nobody else.
 #pragma once
 
-#include "dispatch/table.hpp"
+#include "dispatch/slots.hpp"
 
 extern "C" {
 // Its table `own`, for another library to copy into its own.
 MPIMUX_PUBLIC const mpimux::Table* mpimux_own_calls();
+
+// Its own MPI_X and PMPI_X, whose names a front for prebuilt programs has taken. Loads nothing.
+MPIMUX_PUBLIC void mpimux_stubs(mpimux::Slots* stubs);
+
+// The back end's own functions, if a program with this ABI may call them itself: there is no wrapper, and it
+// imports nothing that has to be emulated. Else null.
+MPIMUX_PUBLIC const mpimux::Table* mpimux_direct_calls(const char* abi);
 }

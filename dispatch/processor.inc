@@ -27,6 +27,7 @@
 .endm
 
 .macro hidden_label name
+  .p2align 3
   .globl \name
   .hidden \name
 \name:

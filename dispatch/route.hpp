@@ -21,6 +21,8 @@ struct Route {
   std::vector<Wrapper> wrappers;     // outermost first
   std::array<Source, function_count> sources{};
   Slots targets{};
+  Table native{};                // the back end's own functions; null for those that it lacks
+  bool needs_emulation = false;  // the program imports one of those
   FunctionSet movable;  // emulation may take these over later, so they are called through their slots
 
   Source& source(Function function) { return sources[static_cast<std::size_t>(function)]; }

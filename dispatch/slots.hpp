@@ -26,6 +26,13 @@ extern "C" {
 
 namespace mpimux {
 
+// All stubs have one size, and lie in the order of their slots.
+inline void* stub_of(Function function, bool profiling) {
+  const std::size_t size = (mpimux_stubs_end - mpimux_stubs_begin) / (2 * function_count);
+  return const_cast<char*>(mpimux_stubs_begin) +
+         size * (static_cast<std::size_t>(function) + (profiling ? function_count : 0));
+}
+
 inline bool is_stub(const void* address) {
   return address >= mpimux_stubs_begin && address < mpimux_stubs_end;
 }

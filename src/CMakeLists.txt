@@ -23,6 +23,7 @@ target_link_libraries(mpimux_mpi PRIVATE mpimux_front)
 mpimux_runtime_library(mpimux_mpi . EXPORT mpimux)
 
 add_subdirectory(fortran)
+add_subdirectory(prebuilt)
 add_subdirectory(wrappers)
 add_subdirectory(report)
 add_subdirectory(cli)

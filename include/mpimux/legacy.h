@@ -86,7 +86,7 @@ MPIMUX_INLINE int mpimux_type_struct_(mpimux_struct_maker_* create, int count, c
 }
 
 /* P is MPI_ or PMPI_. A wrapper sees each removed call as the call that replaced it. */
-#define MPIMUX_LEGACY_NAMES(P)                                                                         \
+#define MPIMUX_FORWARDING_NAMES(P)                                                                     \
   MPIMUX_HANDLE_CONVERSIONS(P, Comm, MPI_Comm)                                                         \
   MPIMUX_HANDLE_CONVERSIONS(P, Errhandler, MPI_Errhandler)                                             \
   MPIMUX_HANDLE_CONVERSIONS(P, File, MPI_File)                                                         \
@@ -98,12 +98,6 @@ MPIMUX_INLINE int mpimux_type_struct_(mpimux_struct_maker_* create, int count, c
   MPIMUX_HANDLE_CONVERSIONS(P, Session, MPI_Session)                                                   \
   MPIMUX_HANDLE_CONVERSIONS(P, Type, MPI_Datatype)                                                     \
   MPIMUX_HANDLE_CONVERSIONS(P, Win, MPI_Win)                                                           \
-  MPIMUX_STATUS_CONVERSION(P##Status_c2f, MPI_Status, MPI_Fint)                                        \
-  MPIMUX_STATUS_CONVERSION(P##Status_f2c, MPI_Fint, MPI_Status)                                        \
-  MPIMUX_STATUS_CONVERSION(P##Status_c2f08, MPI_Status, MPI_F08_status)                                \
-  MPIMUX_STATUS_CONVERSION(P##Status_f082c, MPI_F08_status, MPI_Status)                                \
-  MPIMUX_STATUS_CONVERSION(P##Status_f2f08, MPI_Fint, MPI_F08_status)                                  \
-  MPIMUX_STATUS_CONVERSION(P##Status_f082f, MPI_F08_status, MPI_Fint)                                  \
   MPIMUX_INLINE int P##Address(const void* location, MPI_Aint* address) {                              \
     return P##Get_address(location, address);                                                          \
   }                                                                                                    \
@@ -137,18 +131,31 @@ MPIMUX_INLINE int mpimux_type_struct_(mpimux_struct_maker_* create, int count, c
   MPIMUX_INLINE int P##Type_hvector(int count, int length, MPI_Aint stride, MPI_Datatype old,          \
                                     MPI_Datatype* made) {                                              \
     return P##Type_create_hvector(count, length, stride, old, made);                                   \
-  }                                                                                                    \
-  MPIMUX_INLINE int P##Type_struct(int count, const int* lengths, const MPI_Aint* places,              \
-                                   const MPI_Datatype* types, MPI_Datatype* made) {                    \
-    return mpimux_type_struct_(P##Type_create_struct, count, lengths, places, types, made);            \
   }
 
+#define MPIMUX_LEGACY_NAMES(P)                                                              \
+  MPIMUX_FORWARDING_NAMES(P)                                                                \
+  MPIMUX_STATUS_CONVERSION(P##Status_c2f, MPI_Status, MPI_Fint)                             \
+  MPIMUX_STATUS_CONVERSION(P##Status_f2c, MPI_Fint, MPI_Status)                             \
+  MPIMUX_STATUS_CONVERSION(P##Status_c2f08, MPI_Status, MPI_F08_status)                     \
+  MPIMUX_STATUS_CONVERSION(P##Status_f082c, MPI_F08_status, MPI_Status)                     \
+  MPIMUX_STATUS_CONVERSION(P##Status_f2f08, MPI_Fint, MPI_F08_status)                       \
+  MPIMUX_STATUS_CONVERSION(P##Status_f082f, MPI_F08_status, MPI_Fint)                       \
+  MPIMUX_INLINE int P##Type_struct(int count, const int* lengths, const MPI_Aint* places,   \
+                                   const MPI_Datatype* types, MPI_Datatype* made) {         \
+    return mpimux_type_struct_(P##Type_create_struct, count, lengths, places, types, made); \
+  }
+
+/* mpimux's fronts for prebuilt programs export those that hold in any ABI. */
+#ifndef MPIMUX_KEEP_LEGACY_MACROS
 MPIMUX_LEGACY_NAMES(MPI_)
 MPIMUX_LEGACY_NAMES(PMPI_)
 
+#undef MPIMUX_FORWARDING_NAMES
 #undef MPIMUX_LEGACY_NAMES
 #undef MPIMUX_STATUS_CONVERSION
 #undef MPIMUX_HANDLE_CONVERSIONS
+#endif
 #undef MPIMUX_INLINE
 
 #endif

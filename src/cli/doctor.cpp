@@ -10,6 +10,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <utility>
 
 namespace mpimux::cli {
@@ -33,7 +34,7 @@ class Doctor {
                                   name_of(installation.identity.abi)));
       say("why", fmt::format("{}: {}", choice.origin, installation.why));
       describe_route(probe(rank_variables(choice, selection_.wrappers)));
-      if (!program.empty()) describe_program(program, installation);
+      if (!program.empty()) describe_program(program, choice);
       check_two_ranks(choice);
     } catch (const loader::Failure& failure) {
       problem(failure.what());
@@ -82,35 +83,31 @@ class Doctor {
     say_all(sources["missing"]);
   }
 
-  void describe_program(const std::string& word, const loader::Installation& back_end) {
+  void describe_program(const std::string& word, const loader::Choice& choice) {
     const std::string program = loader::exists(word) ? word : find_program(word);
     if (program.empty()) return problem(fmt::format("there is no program \"{}\".", word));
     say("program", loader::resolved(program));
-    Words mpis;
-    bool has_front = false;
-    for (const auto& [name, path] : libraries_of(program)) {
+    Variables variables = rank_variables(choice, selection_.wrappers);
+    const Variables redirecting = front_variables(loader::resolved(program), variables);
+    variables.insert(redirecting.begin(), redirecting.end());
+    std::set<std::string> fronts;
+    for (const auto& [name, path] : linkage_of(program, variables).libraries) {
       if (path.empty()) problem(fmt::format("it needs {}, which the dynamic linker cannot find.", name));
-      if (path.empty() || !loader::name_in(name).starts_with("libmpi")) continue;
+      if (path.empty() || !loader::name_in(path).starts_with("libmpi")) continue;
       if (loader::is_front(loader::Elf::open(path))) {
-        has_front = true;
-        say("front", path);
-      } else if (loader::Installation::of_library(path).fault.empty()) {
-        mpis.push_back(loader::resolved(path));
-      }
-    }
-    for (const auto& mpi : mpis) {
-      if (!has_front)
-        problem(fmt::format(
-            "it loads {} and not mpimux, so it ignores MPI_DLL_NAME. Build it with mpimux's mpicc.", mpi));
-      if (has_front && mpi != back_end.library) {
+        fronts.insert(loader::resolved(path));
+      } else if (loader::Installation::of_library(path).fault.empty() &&
+                 loader::resolved(path) != choice.installation.library) {
         problem(
             fmt::format("it loads a second MPI, {}, besides the back end {}. Rebuild the library that needs "
                         "it with mpimux's mpicc.",
-                        mpi, back_end.library));
+                        loader::resolved(path), choice.installation.library));
       }
     }
-    if (!has_front && mpis.empty())
-      say("front", "none at start: it is a script, loads MPI later, or uses no MPI");
+    for (const auto& front : fronts) say("front", front);
+    if (fronts.empty()) say("front", "none at start: it is a script, loads MPI later, or uses no MPI");
+    if (!redirecting.empty())
+      say("", "It follows MPI_DLL_NAME only under mpimux run, mpimux's mpiexec or `mpimux env`.");
   }
 
   void check_two_ranks(const loader::Choice& choice) {

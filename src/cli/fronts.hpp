@@ -2,15 +2,23 @@
 #pragma once
 
 #include "cli/process.hpp"
-#include "loader/installations.hpp"
 
 namespace mpimux::cli {
 
-// Each library that the dynamic linker would load for a program, by the name that asks for it. The path
-// is empty for one that it cannot find. A script or a static program has none.
-std::map<std::string, std::string> libraries_of(const std::string& program, const Variables& variables = {});
+struct Linkage {
+  // By the name that asks for each. The path is empty for one that cannot be found.
+  std::map<std::string, std::string> libraries;
+  Words undefined_symbols;
+};
 
-// The variables that do so for this program. Throws if it cannot be done.
-Variables front_variables(const std::string& program, const loader::Installation& back_end);
+// What the dynamic linker would load for a program. A script or a static program has nothing.
+Linkage linkage_of(const std::string& program, const Variables& variables, bool with_symbols = false);
+
+// The variables that put the fronts in place for any program.
+Variables redirection();
+
+// Those that this program needs, besides the `rank_variables` that choose the back end. Throws if it cannot
+// be made to use that back end.
+Variables front_variables(const std::string& program, const Variables& rank_variables);
 
 }  // namespace mpimux::cli

@@ -146,7 +146,9 @@ Command launch_command(const loader::Choice& choice, const loader::Setting& wrap
     part.hosts = without_blanks(part.hosts);
     // Some launchers take one part's folder as the default for all.
     if (part.folder.empty() && any_folder) part.folder = loader::resolved(".");
-    if (!part.command.empty()) command.variables.merge(front_variables(part.command[0], installation));
+    if (part.command.empty()) continue;
+    for (const auto& [name, value] : front_variables(part.command[0], command.variables))
+      job.variables[name] = value;
   }
   for (const auto& [name, value] : command.variables) job.variables[name] = value;
   append(command.words,

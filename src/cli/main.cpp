@@ -76,8 +76,21 @@ struct SelectionOptions {
   const auto choice = loader::choose_back_end(selection.back_end);
   if (ranks > 0) replace_process(launch_command(choice, selection.wrappers, local_job(words, ranks)));
   Command command{words, rank_variables(choice, selection.wrappers)};
-  command.variables.merge(front_variables(words[0], choice.installation));
+  command.variables.merge(front_variables(words[0], command.variables));
   replace_process(command);
+}
+
+int print_variables(const Selection& selection, const std::string& form) {
+  Variables variables = rank_variables(loader::choose_back_end(selection.back_end), selection.wrappers);
+  variables.merge(redirection());
+  for (const auto& [name, value] : variables) {
+    std::string quoted;
+    for (const char letter : value) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+    if (form == "plain") fmt::print("{}={}\n", name, value);
+    if (form == "sh") fmt::print("export {}='{}'\n", name, quoted);
+    if (form == "csh") fmt::print("setenv {} '{}';\n", name, quoted);
+  }
+  return 0;
 }
 
 // Everything from the program's name on is the program's, so CLI11 does not get to see it.
@@ -134,6 +147,14 @@ int mpimux(Words arguments) {
   options.add_to(doctor_command);
   doctor_command.add_option("program", examined, "Also examine this program");
 
+  std::string form = "sh";
+  auto& env_command =
+      *app.add_subcommand("env", "Print the variables under which any program uses the chosen MPI");
+  options.add_to(env_command);
+  env_command.add_option("--format", form, "sh (default), csh, or plain for a container's --env-file")
+      ->transform(CLI::IsMember({"sh", "csh", "plain"}, CLI::ignore_case).description(""))
+      ->type_name("FORM");
+
   MatrixOptions grid;
   auto& matrix_command =
       *app.add_subcommand("matrix", "Run on every MPI: mpimux matrix [OPTIONS] -- PROGRAM ARGUMENTS");
@@ -174,6 +195,7 @@ int mpimux(Words arguments) {
   if (run_command) run(options.selection(), counts.empty() ? 0 : counts[0], program);
   if (list_command) return list(as_json ? ListForm::json : only_names ? ListForm::names : ListForm::table);
   if (doctor_command) return doctor(options.selection(), examined);
+  if (env_command) return print_variables(options.selection(), form);
   if (report_command) return show_report(shown);
   if (matrix_command) {
     if (!counts.empty()) grid.rank_counts = counts;

@@ -9,10 +9,11 @@ namespace mpimux::emulate {
 
 struct Surroundings {
   FunctionSet lacking;
-  // The vendor's large-count reductions and file calls exist, but fail on counts that need them.
+  // The vendor's large-count reductions, puts, gets and file calls exist, but fail on counts that need them.
   bool has_hollow_large_counts = false;
-  // The vendor's MPI_Isendrecv leaves the status unset.
-  bool has_hollow_isendrecv = false;
+  // Its MPI_Isendrecv leaves the status unset, and its calls on several requests mishandle persistent
+  // collectives.
+  bool has_hollow_requests = false;
   // Whether every rank of the world runs this program, as far as the launcher tells.
   bool is_one_program = true;
   // Whether the code that is loaded names a function. Some features have to be prepared before their first

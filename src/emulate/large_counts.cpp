@@ -44,7 +44,25 @@ int unit(MPI_Aint bytes, MPI_Comm comm) {
   return static_cast<int>(bytes);
 }
 
+// A transfer between like layouts goes in pieces.
+template <auto entry, auto plain>
+void split_transfers() {
+  wrap(self.*entry, [](auto next, auto* data, MPI_Count count, MPI_Datatype type, int rank, MPI_Aint place,
+                       MPI_Count target_count, MPI_Datatype target_type, MPI_Win win) {
+    if (fits(count) || count != target_count || type != target_type)
+      return check(next(data, count, type, rank, place, target_count, target_type, win));
+    for_each_piece(count, type, [&](MPI_Aint offset, int piece) {
+      Type there = joined(1, [&](MPI_Count) { return Block{piece, offset, type}; });
+      check((self.*plain)(advanced(data, offset), piece, type, rank, place, 1, there.committed(), win));
+    });
+  });
+}
+
 void supply_windows() {
+  if (surroundings().has_hollow_large_counts && !lacks(self.Put_c)) {
+    split_transfers<&Table::Put_c, &Table::Put>();
+    split_transfers<&Table::Get_c, &Table::Get>();
+  }
   define(self.Win_create_c,
          [](void* base, MPI_Aint size, MPI_Aint bytes, MPI_Info info, MPI_Comm comm, MPI_Win* win) {
            return self.Win_create(base, size, unit(bytes, comm), info, comm, win);

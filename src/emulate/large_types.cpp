@@ -33,7 +33,8 @@ Type repeated(MPI_Count count, MPI_Aint stride, MPI_Datatype type) {
   Type whole = joined(count % chunk == 0 ? 1 : 2, [&](MPI_Count i) {
     return i == 0 ? Block{1, 0, chunks} : Block{1, count / chunk * chunk * stride, rest};
   });
-  // A structure may be padded. Explicit bounds are set only then, as they would bind an enclosing datatype too.
+  // A structure may be padded. Explicit bounds are set only then, as they would bind an enclosing datatype
+  // too.
   const Bounds wanted{one.lower + std::min<MPI_Count>(reach, 0), one.extent + std::abs(reach)};
   return extent_of(whole) == wanted.extent ? std::move(whole) : resized(whole, wanted);
 }

@@ -57,7 +57,7 @@ void supply_nonblocking() {
     exchange(std::move(packed), bytes, size, MPI_PACKED, dest, sendtag, buffer, count, type, source, recvtag,
              comm, request);
   };
-  const bool hollow = surroundings().has_hollow_isendrecv;
+  const bool hollow = surroundings().has_hollow_requests;
   define(self.Isendrecv, send_and_receive, hollow);
   define(self.Isendrecv_c, send_and_receive, hollow);
   define(self.Isendrecv_replace, replacing, hollow);

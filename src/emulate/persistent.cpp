@@ -96,9 +96,26 @@ class Collective : public Operation {
   int arrays_seen_ = 0;
 };
 
+// Keeps a request of the back end's out of its calls that take several.
+template <class... Arguments>
+void shield(int (*&entry)(Arguments...), auto /*tag*/) {
+  wrap(entry, [](auto next, Arguments... arguments) {
+    const std::tuple all{arguments...};
+    check(next(arguments...));
+    auto operation = std::make_unique<Operation>(true);
+    *operation->add_part() = *std::get<MPI_Request*>(all);
+    Operation::issue(std::move(operation), std::get<MPI_Comm>(all), std::get<MPI_Request*>(all));
+  });
+}
+
 // The arguments end with a communicator, an info and a request.
 template <auto nonblocking, bool among_neighbours = false, class... Arguments>
-void supply_one(int (*&entry)(Arguments...)) {
+void supply_one(int (*&entry)(Arguments...), auto&... large_twin) {
+  if (!lacks(entry)) {
+    constexpr auto tag = [] {};
+    if (surroundings().has_hollow_requests) (shield(entry, tag), ..., shield(large_twin, tag));
+    return;
+  }
   define(entry, [](Arguments... arguments) {
     const std::tuple all{arguments...};
     [&]<std::size_t... leading>(std::index_sequence<leading...>) {
@@ -117,31 +134,33 @@ void supply_one(int (*&entry)(Arguments...)) {
 }  // namespace
 
 void supply_persistent_collectives() {
-  if (!lacks(self.Barrier_init)) return;
-  HeldType::put_off_frees();
-  HeldOp::put_off_frees();
-  supply_one<&Table::Iallgather>(self.Allgather_init);
-  supply_one<&Table::Iallgatherv>(self.Allgatherv_init);
-  supply_one<&Table::Iallreduce>(self.Allreduce_init);
-  supply_one<&Table::Ialltoall>(self.Alltoall_init);
-  supply_one<&Table::Ialltoallv>(self.Alltoallv_init);
-  supply_one<&Table::Ialltoallw>(self.Alltoallw_init);
+  if (lacks(self.Barrier_init)) {
+    HeldType::put_off_frees();
+    HeldOp::put_off_frees();
+  }
+  supply_one<&Table::Iallgather>(self.Allgather_init, self.Allgather_init_c);
+  supply_one<&Table::Iallgatherv>(self.Allgatherv_init, self.Allgatherv_init_c);
+  supply_one<&Table::Iallreduce>(self.Allreduce_init, self.Allreduce_init_c);
+  supply_one<&Table::Ialltoall>(self.Alltoall_init, self.Alltoall_init_c);
+  supply_one<&Table::Ialltoallv>(self.Alltoallv_init, self.Alltoallv_init_c);
+  supply_one<&Table::Ialltoallw>(self.Alltoallw_init, self.Alltoallw_init_c);
   supply_one<&Table::Ibarrier>(self.Barrier_init);
-  supply_one<&Table::Ibcast>(self.Bcast_init);
-  supply_one<&Table::Iexscan>(self.Exscan_init);
-  supply_one<&Table::Igather>(self.Gather_init);
-  supply_one<&Table::Igatherv>(self.Gatherv_init);
-  supply_one<&Table::Ireduce>(self.Reduce_init);
-  supply_one<&Table::Ireduce_scatter>(self.Reduce_scatter_init);
-  supply_one<&Table::Ireduce_scatter_block>(self.Reduce_scatter_block_init);
-  supply_one<&Table::Iscan>(self.Scan_init);
-  supply_one<&Table::Iscatter>(self.Scatter_init);
-  supply_one<&Table::Iscatterv>(self.Scatterv_init);
-  supply_one<&Table::Ineighbor_allgather, true>(self.Neighbor_allgather_init);
-  supply_one<&Table::Ineighbor_allgatherv, true>(self.Neighbor_allgatherv_init);
-  supply_one<&Table::Ineighbor_alltoall, true>(self.Neighbor_alltoall_init);
-  supply_one<&Table::Ineighbor_alltoallv, true>(self.Neighbor_alltoallv_init);
-  supply_one<&Table::Ineighbor_alltoallw, true>(self.Neighbor_alltoallw_init);
+  supply_one<&Table::Ibcast>(self.Bcast_init, self.Bcast_init_c);
+  supply_one<&Table::Iexscan>(self.Exscan_init, self.Exscan_init_c);
+  supply_one<&Table::Igather>(self.Gather_init, self.Gather_init_c);
+  supply_one<&Table::Igatherv>(self.Gatherv_init, self.Gatherv_init_c);
+  supply_one<&Table::Ireduce>(self.Reduce_init, self.Reduce_init_c);
+  supply_one<&Table::Ireduce_scatter>(self.Reduce_scatter_init, self.Reduce_scatter_init_c);
+  supply_one<&Table::Ireduce_scatter_block>(self.Reduce_scatter_block_init, self.Reduce_scatter_block_init_c);
+  supply_one<&Table::Iscan>(self.Scan_init, self.Scan_init_c);
+  supply_one<&Table::Iscatter>(self.Scatter_init, self.Scatter_init_c);
+  supply_one<&Table::Iscatterv>(self.Scatterv_init, self.Scatterv_init_c);
+  supply_one<&Table::Ineighbor_allgather, true>(self.Neighbor_allgather_init, self.Neighbor_allgather_init_c);
+  supply_one<&Table::Ineighbor_allgatherv, true>(self.Neighbor_allgatherv_init,
+                                                 self.Neighbor_allgatherv_init_c);
+  supply_one<&Table::Ineighbor_alltoall, true>(self.Neighbor_alltoall_init, self.Neighbor_alltoall_init_c);
+  supply_one<&Table::Ineighbor_alltoallv, true>(self.Neighbor_alltoallv_init, self.Neighbor_alltoallv_init_c);
+  supply_one<&Table::Ineighbor_alltoallw, true>(self.Neighbor_alltoallw_init, self.Neighbor_alltoallw_init_c);
 }
 
 }  // namespace mpimux::emulate

@@ -230,7 +230,7 @@ void supply_status_queries() {
 
 void supply_waiting() {
   supply_status_queries();
-  if (!lacks(self.Buffer_flush) && !surroundings().has_hollow_isendrecv) return;
+  if (!lacks(self.Buffer_flush) && !surroundings().has_hollow_requests) return;
   wrap_single_calls();
   wrap_array_calls();
 }

@@ -40,6 +40,18 @@ const mpimux::Table* mpimux_own_calls() {
   return &mpimux::own;
 }
 
+void mpimux_stubs(mpimux::Slots* stubs) {
+  for (const auto function : mpimux::all_functions) {
+    stubs->mpi[function] = mpimux::stub_of(function, false);
+    stubs->pmpi[function] = mpimux::stub_of(function, true);
+  }
+}
+
+const mpimux::Table* mpimux_direct_calls(const char* abi) {
+  return route().abi == abi && route().wrappers.empty() && !route().needs_emulation ? &route().native
+                                                                                    : nullptr;
+}
+
 const char* mpimux_version() { return MPIMUX_VERSION; }
 const char* mpimux_back_end_name() { return route().vendor.c_str(); }
 const char* mpimux_back_end_abi() { return route().abi.c_str(); }

@@ -30,6 +30,14 @@ Stage stage = Stage::not_begun;
 Route* the_route = nullptr;
 Library* the_back_end = nullptr;
 
+std::vector<Library> fronts() {
+  auto found = Library::all();
+  std::erase_if(found, [](const Library& each) {
+    return each != core() && !loader::name_in(each.path()).starts_with("libmpimux_");
+  });
+  return found;
+}
+
 Table functions_of(const Library& library) {
   Table table{};
   for (const Function function : all_functions) {
@@ -44,7 +52,14 @@ Table functions_of(const Library& library) {
 }
 
 translate::BackEndAdapter adapt(const loader::Choice& choice, const Table& native) {
-  const auto find = [](const char* symbol) { return the_back_end->find(symbol); };
+  const auto find = [](const char* symbol) {
+    // A prebuilt program has its own copies of Open MPI's objects, and the library then uses those.
+    void* own_definition = the_back_end->find(symbol);
+    void* global = own_definition != nullptr && std::string_view(symbol).starts_with("ompi_")
+                       ? dlsym(RTLD_DEFAULT, symbol)
+                       : nullptr;
+    return global != nullptr ? global : own_definition;
+  };
   switch (choice.installation.identity.abi) {
     case Abi::mpich: return translate::adapt_back_end<abi::Mpich>(native, find);
     case Abi::openmpi: return translate::adapt_back_end<abi::OpenMpi>(native, find);
@@ -74,13 +89,19 @@ void fill_gaps(Route& route, const Table& native, const translate::BackEndAdapte
       .lacking = {},
       // MPICH 5.0, the first release with the standard ABI, is the first that takes them all.
       .has_hollow_large_counts = route.abi == "mpich" && native.Abi_get_fortran_booleans == nullptr,
-      .has_hollow_isendrecv = route.abi == "mpich",
+      .has_hollow_requests = route.abi == "mpich",
       .is_one_program = !loader::launched_several_programs(),
       .imports = imports,
       .has_datatype = adapter.has_datatype,
       .reroute = reroute};
   for (const Function function : all_functions) {
     if (adapter.functions[function] == nullptr) surroundings.lacking.add(function);
+    route.needs_emulation |= native[function] == nullptr && imports(function);
+  }
+  // Open MPI 5 has these, but matches their messages without regard to the communicator.
+  for (const Function function : {Function::Psend_init, Function::Precv_init, Function::Pready,
+                                  Function::Pready_list, Function::Pready_range, Function::Parrived}) {
+    if (route.abi == "openmpi") surroundings.lacking.add(function);
   }
   Table table = adapter.functions;
   fill_missing(table, route.library);
@@ -93,8 +114,7 @@ void fill_gaps(Route& route, const Table& native, const translate::BackEndAdapte
                              : surroundings.lacking.has(function)  ? Source::missing
                              : table[function] == native[function] ? Source::direct
                                                                    : Source::adapter;
-    own[function] =
-        route.movable.has(function) ? core().find(pmpi_name(function)) : route.targets.pmpi[function];
+    own[function] = route.movable.has(function) ? stub_of(function, true) : route.targets.pmpi[function];
   }
   route.targets.mpi = route.targets.pmpi;
 }
@@ -110,13 +130,13 @@ void build(Route& route) {
   if (identity.vendor != "openmpi")
     mpimux_regions.narrow_span = (std::uintptr_t{1} << 32) - Regions::end_of_integers;
   const Imports imports;
-  the_back_end = new Library(loader::load_back_end(choice, {core()}));
+  the_back_end = new Library(loader::load_back_end(choice, fronts()));
   for (const auto& other : loader::other_mpis(*the_back_end)) {
     loader::report(loader::concat(
         "warning: a second MPI is in this process: ", other, ", besides the back end ", route.library,
         ". Code that was built for it will misbehave; rebuild that code with mpimux's mpicc."));
   }
-  const Table native = functions_of(*the_back_end);
+  const Table& native = route.native = functions_of(*the_back_end);
   const auto adapter = adapt(choice, native);
   fill_gaps(route, native, adapter, imports);
 

@@ -13,7 +13,7 @@ set(generated
   ${stage_include}/mpimux/constants.h ${stage_include}/mpimux/prototypes.h
   ${stage}/generated/adapters.inc ${stage}/generated/functions.inc ${stage}/generated/kinds.inc
   ${stage}/generated/missing.inc ${stage}/generated/recorded.inc ${stage}/generated/fortran.inc
-  ${stage}/generated/narrowing.inc)
+  ${stage}/generated/narrowing.inc ${stage}/generated/handles.inc)
 add_custom_command(OUTPUT ${stage}/generated/stamp BYPRODUCTS ${generated}
   COMMAND mpimux_generate ${PROJECT_SOURCE_DIR} ${stage_include} ${stage}/generated
   COMMAND ${CMAKE_COMMAND} -E touch ${stage}/generated/stamp

@@ -53,7 +53,19 @@ bool has_quick_path(const Parameter& parameter) {
   return is_status_array(parameter);
 }
 
+bool is_bounded_text(const Parameter& parameter) {
+  return parameter.length && parameter.length->starts_with("MPI_MAX_");
+}
+
+bool has_converter(const Parameter& parameter) {
+  return parameter.kind->converted() || is_bounded_text(parameter);
+}
+
 std::string converter(const Function& function, const Parameter& parameter, const std::string& path) {
+  if (is_bounded_text(parameter)) {
+    return fmt::format("  BoundedText<Link, row_of(\"{0}\")> {1}_({1}{2});\n", *parameter.length,
+                       parameter.name, function.find("resultlen") == nullptr ? "" : ", resultlen");
+  }
   std::string arguments = parameter.name;
   if (parameter.length) arguments += ", " + in_standard_terms(function, *parameter.length);
   if (!parameter.context.empty()) arguments += ", " + in_standard_terms(function, parameter.context);
@@ -75,7 +87,7 @@ std::string definition(const Function& function, const std::string& head, const 
            join(parameters, [&](const Parameter& each) { return declaration(function, each); }));
   std::vector<std::string> converters;
   for (const auto& parameter : parameters) {
-    if (!parameter.kind->converted()) continue;
+    if (!has_converter(parameter)) continue;
     text += converter(function, parameter, path);
     converters.push_back(parameter.name + "_");
   }
@@ -83,7 +95,7 @@ std::string definition(const Function& function, const std::string& head, const 
   add_line(text, "  const int code = call<Link, Function::{}>({});", function.name,
            join(parameters, [](const Parameter& each) -> std::string {
              if (each.kind->family == Family::rest) return {};
-             return each.kind->converted() ? each.name + "_.get()" : each.name;
+             return has_converter(each) ? each.name + "_.get()" : each.name;
            }));
   // Last parameter first: an array that has to outlive the call needs the converted request.
   converters.emplace_back("code");

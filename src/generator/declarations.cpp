@@ -71,6 +71,23 @@ std::string kind_tags(const Model& model) {
   return text;
 }
 
+std::string handle_list(const Model& model) {
+  std::string text;
+  for (const auto& kind : model.kinds) {
+    if (kind.family != Family::handle) continue;
+    add_line(text, "MPIMUX_KIND({})", in_case(kind.name, false));
+    for (const auto& constant : kind.constants) {
+      const auto name = in_case(constant.name, false);
+      const auto bare = [](const std::string& column) { return column.substr(0, column.find('@')); };
+      add_line(text, "MPIMUX_MPICH_HANDLE({}, {})", name, bare(constant.mpich));
+      if (constant.openmpi != "-")
+        add_line(text, "MPIMUX_OPENMPI_HANDLE({}, {}, {}, {})", kind.name, name,
+                 bare(constant.openmpi).substr(1), constant.openmpi_fortran);
+    }
+  }
+  return text;
+}
+
 std::string missing_functions(const Model& model) {
   std::string text;
   for (const auto& function : model.functions) {

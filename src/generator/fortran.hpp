@@ -31,9 +31,4 @@ inline bool has_choice_buffer(const Function& function) {
   });
 }
 
-inline std::string in_case(std::string text, bool upper) {
-  for (char& letter : text) letter = static_cast<char>(upper ? std::toupper(letter) : std::tolower(letter));
-  return text;
-}
-
 }  // namespace mpimux::generator

@@ -19,6 +19,11 @@ std::string join(const Items& items, Spell spell, const std::string& separator =
   return text;
 }
 
+inline std::string in_case(std::string text, bool upper) {
+  for (char& letter : text) letter = static_cast<char>(upper ? std::toupper(letter) : std::tolower(letter));
+  return text;
+}
+
 template <class... Values>
 void add_line(std::string& text, fmt::format_string<Values...> format, Values&&... values) {
   fmt::format_to(std::back_inserter(text), format, std::forward<Values>(values)...);

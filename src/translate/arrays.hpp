@@ -1,6 +1,7 @@
 // Converters for arrays of numbers and handles. The program's own arrays are only read.
 #pragma once
 
+#include "dispatch/lasting.hpp"
 #include "dispatch/scratch.hpp"
 #include "translate/completion.hpp"
 #include "translate/link.hpp"
@@ -86,10 +87,13 @@ class KeptArray : public Converter {
     return given_ ? static_cast<Callee<Link, Kind>*>(kept_->data()) : nullptr;
   }
   void done() {
-    if (*request_ == null_handle<kind::Request>) return;
-    ++Kept::alive;
-    kept_->request = *request_;
-    *request_ = std::exchange(kept_, nullptr)->handle();
+    if constexpr (!ToBackEnd<Link>) {
+      keep_until_reused(*request_, std::exchange(kept_, nullptr));
+    } else if (*request_ != null_handle<kind::Request>) {
+      ++Kept::alive;
+      kept_->request = *request_;
+      *request_ = std::exchange(kept_, nullptr)->handle();
+    }
   }
 
  private:

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "dispatch/thunks.hpp"
-#include "translate/statuses.hpp"
+#include "translate/front_converters.hpp"
 
 namespace mpimux::translate {
 

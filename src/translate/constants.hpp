@@ -45,12 +45,16 @@ class Constants {
     return collides ? meaningless : value;
   }
 
-  template <class Number>
+  // `from_program` is for a prebuilt program's arguments, where the same goes the other way round.
+  template <bool from_program = false, class Number>
   static Number to_standard(Number value) {
     if (all_negative && value >= 0) [[likely]]
       return value;
-    any([&](Number standard, Number vendor) { return value == vendor && (value = standard, true); });
-    return value;
+    if (any([&](Number standard, Number vendor) { return value == vendor && (value = standard, true); }))
+      return value;
+    const bool collides = from_program && std::is_same_v<Number, int> &&
+                          any([&](Number standard, Number) { return value == standard; });
+    return collides ? meaningless : value;
   }
 
   // For sets of flags. A flag that the standard lacks stays unknown to the vendor.

@@ -16,6 +16,8 @@ struct BackEndLink {
 
   static inline Table callee{};
 
+  static ErrorCodes& errors() { return *error_codes<Vendor>; }
+
   template <class Kind>
   static auto inward(Value<Standard, Kind> value) {
     return to_vendor<Vendor, Kind>(value);
@@ -28,6 +30,9 @@ struct BackEndLink {
 
 template <class Link>
 concept ToBackEnd = std::is_same_v<typename Link::CallerAbi, Standard>;
+
+template <class Link>
+concept FromProgram = !ToBackEnd<Link>;
 
 template <class Link, class Kind>
 using Caller = Value<typename Link::CallerAbi, Kind>;

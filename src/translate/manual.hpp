@@ -4,34 +4,41 @@
 
 #include "translate/requests.hpp"
 #include "translate/statuses.hpp"
+#include "translate/strings.hpp"
 
 namespace mpimux::translate::manual {
 
-template <class Link, Function>
+// Below a front there is always emulation.
+template <class Link, Function function>
 void* none() {
-  return nullptr;
+  if constexpr (ToBackEnd<Link>) {
+    return nullptr;
+  } else if constexpr (function == Function::Abi_get_info || function == Function::Abi_get_fortran_info) {
+    return address_of(+[](Caller<Link, kind::Info>* info) {
+      Out<Link, kind::Info> made(info);
+      return finish<Link>(call<Link, function>(made.get()), made);
+    });
+  } else {
+    return Link::callee[function];
+  }
 }
 
 // A vendor's MPI_*_toint gives its Fortran handle.
 template <class Link, Function, class Kind>
 void* to_int() {
-  if constexpr (ToBackEnd<Link>)
-    return nullptr;
-  else
-    return address_of(Link::Vendor::template to_fortran<Kind>);
+  if constexpr (!ToBackEnd<Link>) return address_of(Link::template to_fortran<Kind>);
+  return nullptr;
 }
 
 template <class Link, Function, class Kind>
 void* from_int() {
-  if constexpr (ToBackEnd<Link>)
-    return nullptr;
-  else
-    return address_of(Link::Vendor::template from_fortran<Kind>);
+  if constexpr (!ToBackEnd<Link>) return address_of(Link::template from_fortran<Kind>);
+  return nullptr;
 }
 
 template <class Link>
 const char* absent_class(int code) {
-  if constexpr (ToBackEnd<Link>) return error_codes<typename Link::Vendor>->absent_class(code);
+  if constexpr (ToBackEnd<Link>) return Link::errors().absent_class(code);
   return nullptr;
 }
 
@@ -55,7 +62,9 @@ void* error_string() {
       *length = static_cast<int>(stpcpy(text, name) - text);
       return MPI_SUCCESS;
     }
-    return finish<Link>(call<Link, function>(inward<Link, kind::ErrorCode>(code), text, length));
+    BoundedText<Link, row_of("MPI_MAX_ERROR_STRING")> bounded(text, length);
+    return finish<Link>(call<Link, function>(inward<Link, kind::ErrorCode>(code), bounded.get(), length),
+                        bounded);
   });
 }
 

@@ -44,13 +44,7 @@ class Pointer<Link, Kind> : public Converter {
       case MPI_IO: return convert<kind::Rank>();
       case MPI_WIN_CREATE_FLAVOR: return convert<kind::WinFlavor>();
       case MPI_WIN_MODEL: return convert<kind::WinModel>();
-      case MPI_LASTUSEDCODE:
-        if constexpr (ToBackEnd<Link>) {
-          *slot_ = error_codes<typename Link::Vendor>->last_used();
-        } else {
-          convert<kind::ErrorCode>();
-        }
-        return;
+      case MPI_LASTUSEDCODE: *slot_ = Link::errors().last_used(); return;
       default: return;
     }
   }

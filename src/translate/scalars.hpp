@@ -11,9 +11,7 @@ class In : public Converter {
   explicit In(Caller<Link, Kind> value) : value_(value) {}
   [[nodiscard]] auto get() const { return Link::template inward<Kind>(value_); }
   void done() const {
-    if constexpr (ToBackEnd<Link> && OneOf<Kind, kind::RetiredErrorCode>) {
-      error_codes<typename Link::Vendor>->retire(value_);
-    }
+    if constexpr (OneOf<Kind, kind::RetiredErrorCode>) Link::errors().retire(value_);
   }
 
  private:

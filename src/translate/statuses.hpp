@@ -141,7 +141,7 @@ class Out<Link, kind::Status> : public Converter {
   int error_ = 0;
 };
 
-template <class Link, class Completed>
+template <ToBackEnd Link, class Completed>
 class OutArray<Link, kind::Status, Path::quick, Completed> : public Converter {
  public:
   OutArray(MPI_Status* statuses, int /*length*/, Completed /*completed*/ = {}) : statuses_(statuses) {}

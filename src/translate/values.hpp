@@ -36,6 +36,10 @@ auto value_type() {
 template <class Abi, class Kind>
 using Value = decltype(value_type<Abi, Kind>());
 
+// The standard ABI spends the block size 19 on MPI_DISTRIBUTE_DFLT_DARG. A prebuilt program's travels as
+// this.
+inline constexpr int escaped_block_size = -MPI_DISTRIBUTE_DFLT_DARG;
+
 template <class Vendor>
 inline ErrorCodes* error_codes = nullptr;
 
@@ -54,6 +58,8 @@ Value<Standard, Kind> to_vendor(Value<Standard, Kind> value) {
   } else if constexpr (OneOf<Kind, kind::Keyval>) {
     const bool added = static_cast<unsigned>(value) >= Standard::predefined_limit;
     return added ? value - Vendor::keyval_offset : Constants<Vendor, Kind>::to_vendor(value);
+  } else if constexpr (OneOf<Kind, kind::DistributionSize>) {
+    return value == escaped_block_size ? MPI_DISTRIBUTE_DFLT_DARG : Constants<Vendor, Kind>::to_vendor(value);
   } else {
     return Constants<Vendor, Kind>::to_vendor(value);
   }

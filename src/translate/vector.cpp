@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "dispatch/integers.hpp"
 #include "translate/handles.hpp"
 
 #ifdef __x86_64__
@@ -56,6 +57,25 @@ MPIMUX_AVX2 int widen(const std::uint32_t* from, std::intptr_t* to, std::int64_t
   for (const auto* const end = from + length; from != end; from += 4, to += 4) {
     const __m256i wide = _mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
     store(to, replace(wide, null, standard_null));
+  }
+  return static_cast<int>(length);
+}
+
+// from_integer, four at a time.
+MPIMUX_AVX2 int decode(const std::uint32_t* from, std::intptr_t* to, std::int64_t length,
+                       std::uint32_t null) {
+  length &= ~3;
+  const auto* starts = reinterpret_cast<const long long*>(mpimux_regions.starts.data());
+#pragma GCC unroll 2
+  for (const auto* const end = from + length; from != end; from += 4, to += 4) {
+    const __m256i integers = _mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+    const __m256i in_region = _mm256_cmpgt_epi64(_mm256_set1_epi64x(Regions::end_of_integers), integers);
+    const __m256i start = _mm256_mask_i64gather_epi64(
+        integers, starts, _mm256_srli_epi64(integers, Regions::place_bits), in_region, 8);
+    const __m256i place =
+        _mm256_slli_epi64(integers, 3) & _mm256_set1_epi64x(Regions::place_mask) & in_region;
+    store(to, blend(start | place, _mm256_set1_epi64x(standard_null),
+                    _mm256_cmpeq_epi64(integers, _mm256_set1_epi64x(null))));
   }
   return static_cast<int>(length);
 }
@@ -135,6 +155,16 @@ int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int lengt
                          std::intptr_t null) noexcept {
   return MPIMUX_IF_AVX2(copy(from, to, length, null, standard_null));
 }
+int requests_from_program(const std::uint32_t* from, std::intptr_t* to, int length,
+                          std::uint32_t null) noexcept {
+  return MPIMUX_IF_AVX2(decode(from, to, length, null));
+}
+
+int requests_from_program(const std::intptr_t* from, std::intptr_t* to, int length,
+                          std::intptr_t null) noexcept {
+  return requests_to_standard(from, to, length, null);
+}
+
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept {
   return MPIMUX_IF_AVX2(spread<abi::Mpich>(from, to, length));
 }

@@ -18,6 +18,12 @@ int requests_to_standard(const std::uint32_t* from, std::intptr_t* to, int lengt
 int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int length,
                          std::intptr_t null) noexcept;
 
+// From a prebuilt program's requests to the standard's.
+int requests_from_program(const std::uint32_t* from, std::intptr_t* to, int length,
+                          std::uint32_t null) noexcept;
+int requests_from_program(const std::intptr_t* from, std::intptr_t* to, int length,
+                          std::intptr_t null) noexcept;
+
 // Leaves MPI_ERROR alone. Reads up to one status past `from`'s end.
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept;
 int statuses_to_standard(const abi::OpenMpi::Status* from, MPI_Status* to, int length) noexcept;

@@ -79,7 +79,6 @@ TEST_CASE("persistent collectives restart, in any order, after their datatype an
   const bool emulated = is_emulated("MPI_Allreduce_init");
   if (emulated) OK(MPI_Type_free(&pair) | MPI_Op_free(&add));
   for (int way = 0; way < 6; ++way) {
-    if (way == 1 && !emulated && !runs_on("Open MPI")) continue;  // MPICH's MPI_Testall refuses its own such requests
     sums = {1, way};
     told = rank_in() == 0 ? way : -1;
     const int first = emulated ? rank_in() % 2 : 0;
@@ -104,8 +103,7 @@ TEST_CASE("partitioned messages match by order and communicator, and no wildcard
   const std::array<MPI_Comm, 3> comms{first, first, second};
   for (const int i : {0, 1, 2})
     OK(MPI_Psend_init(sent[i].data(), 4, 1, MPI_INT, right(), 5, comms[i], MPI_INFO_NULL, &requests[i]));
-  // Open MPI 5's own implementation takes no notice of the communicator.
-  for (const int i : runs_on("Open MPI v5") ? std::array{0, 1, 2} : std::array{2, 0, 1})
+  for (const int i : {2, 0, 1})
     OK(MPI_Precv_init(got[i].data(), 2, 2, MPI_INT, left(), 5, comms[i], MPI_INFO_NULL, &requests[3 + i]));
   for (int round = 0; round < 3; ++round) {
     OK(MPI_Startall(6, requests.data()));
