@@ -10,6 +10,9 @@ MPIMUX_PUBLIC const mpimux::Table* mpimux_own_calls();
 // Its own MPI_X and PMPI_X, whose names a front for prebuilt programs has taken. Loads nothing.
 MPIMUX_PUBLIC void mpimux_stubs(mpimux::Slots* stubs);
 
+// The same, but past the stub for each function whose target will not change.
+MPIMUX_PUBLIC void mpimux_targets(mpimux::Slots* targets);
+
 // The back end's own functions, if a program with this ABI may call them itself: there is no wrapper, and it
 // imports nothing that has to be emulated. Else null.
 MPIMUX_PUBLIC const mpimux::Table* mpimux_direct_calls(const char* abi);

@@ -3,8 +3,6 @@
 #include "dispatch/stubs_x86_64.inc"
 #elif defined(__aarch64__)
 #include "dispatch/stubs_aarch64.inc"
-#else
-#error "mpimux has stubs for x86-64 and AArch64 only"
 #endif
 
 /* An exported function that jumps through a new slot, which starts at the resolver. */

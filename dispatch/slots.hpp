@@ -21,20 +21,23 @@ extern "C" {
 // Every slot leads here until the route is installed. Returns where the call should go on to.
 [[gnu::visibility("hidden")]] void* mpimux_resolve(void** slot);
 
+#ifndef MPIMUX_PORTABLE
 [[gnu::visibility("hidden")]] extern const char mpimux_stubs_begin[], mpimux_stubs_end[];
+#endif
 }
 
 namespace mpimux {
 
-// All stubs have one size, and lie in the order of their slots.
+// This library's own MPI_X or PMPI_X.
+#ifdef MPIMUX_PORTABLE
+void* stub_of(Function function, bool profiling);
+#else
 inline void* stub_of(Function function, bool profiling) {
+  // All stubs have one size, and lie in the order of their slots.
   const std::size_t size = (mpimux_stubs_end - mpimux_stubs_begin) / (2 * function_count);
   return const_cast<char*>(mpimux_stubs_begin) +
          size * (static_cast<std::size_t>(function) + (profiling ? function_count : 0));
 }
-
-inline bool is_stub(const void* address) {
-  return address >= mpimux_stubs_begin && address < mpimux_stubs_end;
-}
+#endif
 
 }  // namespace mpimux

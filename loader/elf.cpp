@@ -20,6 +20,14 @@ constexpr unsigned address_relocations[] = {R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DA
 #elif defined(__aarch64__)
 constexpr int own_machine = EM_AARCH64;
 constexpr unsigned address_relocations[] = {R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_ABS64};
+#elif defined(__powerpc64__)
+constexpr int own_machine = EM_PPC64;
+constexpr unsigned address_relocations[] = {R_PPC64_JMP_SLOT, R_PPC64_GLOB_DAT, R_PPC64_ADDR64};
+#elif defined(__riscv)
+constexpr int own_machine = EM_RISCV;
+constexpr unsigned address_relocations[] = {R_RISCV_JUMP_SLOT, R_RISCV_64};
+#else
+#error "Add this processor's ELF machine number and relocations here."
 #endif
 
 std::string machine_name(int machine) {
@@ -49,7 +57,14 @@ std::span<const Item> Elf::at(Elf64_Addr address, std::size_t count) const {
   for (const auto& segment : segments_) {
     const Elf64_Addr offset = address - segment.p_vaddr;
     if (segment.p_type != PT_LOAD || offset >= segment.p_filesz) continue;
-    if (count > (segment.p_filesz - offset) / sizeof(Item)) break;
+    // patchelf leaves tables that run on into the next segment.
+    Elf64_Xword size = segment.p_filesz;
+    for (const auto& next : segments_) {
+      if (next.p_type == PT_LOAD && next.p_vaddr == segment.p_vaddr + size &&
+          next.p_offset == segment.p_offset + size)
+        size += next.p_filesz;
+    }
+    if (size < offset || count > (size - offset) / sizeof(Item)) break;
     if (!file_.empty()) return in_file<Item>(segment.p_offset + offset, count);
     return {reinterpret_cast<const Item*>(base_ + address), count};
   }

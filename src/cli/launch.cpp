@@ -146,9 +146,8 @@ Command launch_command(const loader::Choice& choice, const loader::Setting& wrap
     part.hosts = without_blanks(part.hosts);
     // Some launchers take one part's folder as the default for all.
     if (part.folder.empty() && any_folder) part.folder = loader::resolved(".");
-    if (part.command.empty()) continue;
-    for (const auto& [name, value] : front_variables(part.command[0], command.variables))
-      job.variables[name] = value;
+    // The launcher gets these too, as Open MPI 5 gives a spawned process only the launcher's own variables.
+    if (!part.command.empty()) command.variables.merge(front_variables(part.command[0], command.variables));
   }
   for (const auto& [name, value] : command.variables) job.variables[name] = value;
   append(command.words,

@@ -37,6 +37,7 @@ const Supplied& supply(const Table& back_end, const Surroundings& surroundings) 
   supply_channels();
   supply_sessions();
   supply_buffers();
+  repair_windows();
   supply_infos();
   return supplied;
 }

@@ -145,6 +145,7 @@ void supply_communicators();
 void supply_channels();
 void supply_sessions();
 void supply_buffers();
+void repair_windows();
 void supply_infos();
 
 }  // namespace mpimux::emulate

@@ -1,6 +1,9 @@
 // Numbers the regions of memory that handles point into.
 #include "dispatch/integers.hpp"
 
+#include <malloc.h>
+#include <unistd.h>
+
 #include <mutex>
 #include <unordered_map>
 
@@ -9,6 +12,19 @@
 using mpimux::Regions;
 
 Regions mpimux_regions;
+
+std::uintptr_t mpimux_heap_start() noexcept {
+  static const std::uintptr_t start = [] {
+    // Just before the heap, as the first such integer is a null handle in MPICH. It may have grown already.
+    const auto end = reinterpret_cast<std::uintptr_t>(sbrk(0));
+    const std::uintptr_t first = (end - mallinfo2().arena - 8) & ~std::uintptr_t{7};
+    // Without position independence the heap may lie among MPICH's handles, which start at 2^31.
+    constexpr std::uintptr_t size = 8 * std::uintptr_t{Regions::near_count};
+    const bool is_clear = first > UINT32_MAX || (first >= Regions::first_integer && first + size <= 1U << 31);
+    return is_clear && first < end ? first : std::uintptr_t{1} << 62;
+  }();
+  return start;
+}
 
 int mpimux_integer_of(std::uintptr_t handle) noexcept {
   static std::mutex mutex;
@@ -22,11 +38,12 @@ int mpimux_integer_of(std::uintptr_t handle) noexcept {
     last += (last + 1) % (1U << (26 - Regions::place_bits)) == 0 ? 2 : 1;
     if (last >= mpimux_regions.starts.size()) {
       mpimux::loader::fail(
-          "the back end's objects have been spread over more than 8 GiB, which is more than 32-bit handles "
+          "the back end's objects have been spread over more than 7 GiB, which is more than 32-bit handles "
           "can name.");
     }
     mpimux_regions.starts[region = last] = start;
   }
-  mpimux_regions.recent[static_cast<std::uint16_t>(handle >> 13)].store(region, std::memory_order_release);
+  mpimux_regions.recent[(handle >> 13) % mpimux_regions.recent.size()].store(region,
+                                                                             std::memory_order_release);
   return static_cast<int>(region << Regions::place_bits | (handle & Regions::place_mask) >> 3);
 }

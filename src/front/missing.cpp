@@ -74,8 +74,10 @@ auto lacking(Arguments... arguments) {
 }
 
 namespace lacked {
-#include "generated/missing.inc"
-}
+#define MPIMUX_SIGNATURE(Result, name, parameters, arguments) \
+  Result name parameters { return lacking<Function::name, kind::MPIMUX_RESULT_KIND> arguments; }
+#include "generated/signatures.inc"
+}  // namespace lacked
 
 int error_string(int code, char* text, int* length) {
   const int result = error_string_below(code, text, length);

@@ -47,6 +47,16 @@ void mpimux_stubs(mpimux::Slots* stubs) {
   }
 }
 
+void mpimux_targets(mpimux::Slots* targets) {
+  const auto& chosen = route();
+  mpimux_stubs(targets);
+  for (const auto function : mpimux::all_functions) {
+    if (chosen.movable.has(function)) continue;
+    targets->mpi[function] = chosen.targets.mpi[function];
+    targets->pmpi[function] = chosen.targets.pmpi[function];
+  }
+}
+
 const mpimux::Table* mpimux_direct_calls(const char* abi) {
   return route().abi == abi && route().wrappers.empty() && !route().needs_emulation ? &route().native
                                                                                     : nullptr;

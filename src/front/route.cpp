@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <mutex>
 
-#include "dispatch/integers.hpp"
 #include "emulate/emulate.hpp"
 #include "front/imports.hpp"
 #include "front/missing.hpp"
@@ -46,7 +45,7 @@ Table functions_of(const Library& library) {
     if (address == nullptr && std::string_view(mpi_name(function)).ends_with("_init"))
       address = library.find(loader::concat("PMPIX", mpi_name(function) + 3).c_str());
     // A back end that itself depends on this library would otherwise call itself for ever.
-    table[function] = is_stub(address) ? nullptr : address;
+    table[function] = address == stub_of(function, true) ? nullptr : address;
   }
   return table;
 }
@@ -127,8 +126,6 @@ void build(Route& route) {
   route.abi = name_of(identity.abi);
   route.wrappers = find_wrappers(identity.abi, route.library);
 
-  if (identity.vendor != "openmpi")
-    mpimux_regions.narrow_span = (std::uintptr_t{1} << 32) - Regions::end_of_integers;
   const Imports imports;
   the_back_end = new Library(loader::load_back_end(choice, fronts()));
   for (const auto& other : loader::other_mpis(*the_back_end)) {

@@ -183,7 +183,8 @@ void load_wrappers(Route& route, const Table& native, Table* callee) {
   }
   share_control(route, vendor_side, native);
   for (const Function function : all_functions) {
-    if (is_stub(route.targets.mpi[function])) route.targets.mpi[function] = route.targets.pmpi[function];
+    if (route.targets.mpi[function] == stub_of(function, true))
+      route.targets.mpi[function] = route.targets.pmpi[function];
   }
   for (const Layer& layer : layers()) {
     for (const Library& object : layer.objects) rebind(layer, object);

@@ -1,19 +1,23 @@
 # The generator, and the target mpimux_headers, which brings its output and the public headers.
-find_package(fmt 8 REQUIRED)
-
-mpimux_part(generator FOLDER .
-  SOURCES adapters.cpp declarations.cpp fortran_glue.cpp fortran_source.cpp model.cpp narrowing.cpp recorded.cpp
-  USES fmt::fmt)
-add_executable(mpimux_generate main.cpp)
-target_link_libraries(mpimux_generate PRIVATE mpimux_generator)
-# It runs once, so the time to compile it is all that counts.
-target_compile_options(mpimux_generator PRIVATE -O0)
+if(MPIMUX_GENERATOR)
+  add_executable(mpimux_generate IMPORTED)
+  set_target_properties(mpimux_generate PROPERTIES IMPORTED_LOCATION ${MPIMUX_GENERATOR})
+else()
+  find_package(fmt 8 REQUIRED)
+  mpimux_part(generator FOLDER .
+    SOURCES adapters.cpp declarations.cpp fortran_glue.cpp fortran_source.cpp model.cpp narrowing.cpp recorded.cpp
+    USES fmt::fmt)
+  add_executable(mpimux_generate main.cpp)
+  target_link_libraries(mpimux_generate PRIVATE mpimux_generator)
+  # It runs once, so the time to compile it is all that counts.
+  target_compile_options(mpimux_generator PRIVATE -O0)
+endif()
 
 set(generated
   ${stage_include}/mpimux/constants.h ${stage_include}/mpimux/prototypes.h
   ${stage}/generated/adapters.inc ${stage}/generated/functions.inc ${stage}/generated/kinds.inc
-  ${stage}/generated/missing.inc ${stage}/generated/recorded.inc ${stage}/generated/fortran.inc
-  ${stage}/generated/narrowing.inc ${stage}/generated/handles.inc)
+  ${stage}/generated/recorded.inc ${stage}/generated/fortran.inc
+  ${stage}/generated/narrowing.inc ${stage}/generated/handles.inc ${stage}/generated/signatures.inc)
 add_custom_command(OUTPUT ${stage}/generated/stamp BYPRODUCTS ${generated}
   COMMAND mpimux_generate ${PROJECT_SOURCE_DIR} ${stage_include} ${stage}/generated
   COMMAND ${CMAKE_COMMAND} -E touch ${stage}/generated/stamp

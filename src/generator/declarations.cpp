@@ -88,12 +88,13 @@ std::string handle_list(const Model& model) {
   return text;
 }
 
-std::string missing_functions(const Model& model) {
+std::string signature_list(const Model& model) {
   std::string text;
   for (const auto& function : model.functions) {
-    add_line(text, "{} {}({}) {{ return lacking<Function::{}, kind::{}>({}); }}", function.result->type,
-             function.name, function.signature(), function.name,
-             function.result->converted() ? function.result->name : "Int", function.arguments());
+    add_line(text,
+             "#define MPIMUX_RESULT_KIND {}\nMPIMUX_SIGNATURE({}, {}, ({}), ({}))\n#undef MPIMUX_RESULT_KIND",
+             function.result->converted() ? function.result->name : "Int", function.result->type,
+             function.name, function.signature(), function.arguments());
   }
   return text;
 }

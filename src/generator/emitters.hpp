@@ -12,7 +12,7 @@ std::string public_prototypes(const Model& model);
 std::string function_list(const Model& model);
 std::string kind_tags(const Model& model);
 std::string handle_list(const Model& model);
-std::string missing_functions(const Model& model);
+std::string signature_list(const Model& model);
 std::string adapters(const Model& model);
 std::string narrowing_functions(const Model& model);
 std::string recorded_functions(const Model& model);

@@ -33,7 +33,7 @@ int main(int argc, char** argv) try {
   emit(sources / "functions.inc", function_list(model));
   emit(sources / "kinds.inc", kind_tags(model));
   emit(sources / "handles.inc", handle_list(model));
-  emit(sources / "missing.inc", missing_functions(model));
+  emit(sources / "signatures.inc", signature_list(model));
   emit(sources / "adapters.inc", adapters(model));
   emit(sources / "narrowing.inc", narrowing_functions(model));
   emit(sources / "recorded.inc", recorded_functions(model));

@@ -32,7 +32,9 @@ constexpr Function never_direct[] = {Function::Init,
       kind::WithConstants{});
 }
 
-void connect(const Slots& below) {
+void connect() {
+  Slots below;
+  mpimux_targets(&below);
   own = *mpimux_own_calls();
   translate::status_layout = status_layout_of(mpimux_back_end_abi());
   // Only the real library has this.
@@ -76,7 +78,7 @@ void* mpimux_resolve(void** slot) {
   if (stage == not_begun) {
     stage = connecting;
     mpimux_stubs(&below);
-    prebuilt::connect(below);
+    prebuilt::connect();
     stage = connected;
   }
   // A call in between comes from the constructor of the back end or of a wrapper, not from the program.

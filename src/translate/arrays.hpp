@@ -74,24 +74,27 @@ class KeptArray : public Converter {
   KeptArray(const Caller<Link, Kind>* values, std::int64_t length, Caller<Link, kind::Request>* request)
       : given_(values != nullptr),
         request_(request),
-        kept_(Kept::allocate(given_ ? length : 0, sizeof(Callee<Link, Kind>))) {
+        array_(
+            static_cast<Callee<Link, Kind>*>(std::calloc(given_ && length > 0 ? length : 1, sizeof *array_))),
+        kept_(ToBackEnd<Link> ? Kept::take() : nullptr) {
     if (!given_ || !ready()) return;
-    for (std::int64_t i = 0; i < length; ++i) get()[i] = inward<Link, Kind>(values[i]);
+    for (std::int64_t i = 0; i < length; ++i) array_[i] = inward<Link, Kind>(values[i]);
   }
   KeptArray(const KeptArray&) = delete;
   KeptArray& operator=(const KeptArray&) = delete;
-  ~KeptArray() { std::free(kept_); }
-
-  [[nodiscard]] bool ready() const { return kept_ != nullptr; }
-  [[nodiscard]] auto* get() const {
-    return given_ ? static_cast<Callee<Link, Kind>*>(kept_->data()) : nullptr;
+  ~KeptArray() {
+    std::free(array_);
+    if (kept_ != nullptr) Kept::give_back(kept_);
   }
+
+  [[nodiscard]] bool ready() const { return array_ != nullptr && (!ToBackEnd<Link> || kept_ != nullptr); }
+  [[nodiscard]] auto* get() const { return given_ ? array_ : nullptr; }
   void done() {
     if constexpr (!ToBackEnd<Link>) {
-      keep_until_reused(*request_, std::exchange(kept_, nullptr));
+      keep_until_reused(*request_, std::exchange(array_, nullptr));
     } else if (*request_ != null_handle<kind::Request>) {
       ++Kept::alive;
-      kept_->request = *request_;
+      *kept_ = {*request_, std::exchange(array_, nullptr)};
       *request_ = std::exchange(kept_, nullptr)->handle();
     }
   }
@@ -99,6 +102,7 @@ class KeptArray : public Converter {
  private:
   bool given_;
   Caller<Link, kind::Request>* request_;
+  Callee<Link, Kind>* array_;
   Kept* kept_;
 };
 

@@ -23,45 +23,97 @@ class Out<Link, Kind> : public Converter {
   std::intptr_t value_ = 0;
 };
 
+// A call that succeeds has made a request.
+template <FromProgram Link>
+class Out<Link, kind::Request> : public Converter {
+  static constexpr bool is_narrow = Link::template is_narrow<kind::Request>;
+
+ public:
+  explicit Out(Caller<Link, kind::Request>* place) : place_(place) {}
+  std::intptr_t* get() {
+    return !is_narrow || place_ == nullptr ? reinterpret_cast<std::intptr_t*>(place_) : &value_;
+  }
+  void done() const {
+    if constexpr (is_narrow) *place_ = to_integer(value_);
+  }
+
+ private:
+  Caller<Link, kind::Request>* place_;
+  std::intptr_t value_;
+};
+
+// The quick form takes a few requests that are neither null nor far from the heap.
 template <FromProgram Link, Path path, class Completed>
 class InOutArray<Link, kind::Request, path, Completed> : public Converter {
   using Request = Caller<Link, kind::Request>;
+  static constexpr int short_length = 8;
 
  public:
   InOutArray(Request* requests, int length, Completed completed = {})
       : requests_(requests),
-        length_(requests == nullptr ? 0 : std::max(length, 0)),
+        length_(is_quick || (requests != nullptr && length > 0) ? length : 0),
         completed_(completed),
         converted_(length_) {}
 
   bool ready() {
+    if constexpr (is_quick) {
+      std::int64_t i = static_cast<unsigned>(length_) - 1;
+      if (i >= short_length || requests_ == nullptr) [[unlikely]]
+        return false;
+      do {
+        if (is_narrow ? !is_near(requests_[i]) : requests_[i] == null()) [[unlikely]]
+          return false;
+        converted_[i] = plain(requests_[i]);
+      } while (--i >= 0);
+      return true;
+    }
     std::intptr_t* const converted = converted_.data();
     if (converted == nullptr) return false;
-    const Request null = Handles<typename Link::Vendor, kind::Request>::null();
-    int i = length_ < 8 ? 0 : vector::requests_from_program(requests_, converted, length_, null);
-    for (; i < length_; ++i) converted[i] = inward<Link, kind::Request>(requests_[i]);
+    for (std::int64_t i = vector::requests_from_program(requests_, converted, length_, null()); i < length_;
+         ++i)
+      converted[i] = inward<Link, kind::Request>(requests_[i]);
     return true;
   }
-  [[nodiscard]] auto* get() const { return requests_ == nullptr ? nullptr : converted_.data(); }
+  [[nodiscard]] auto* get() const { return !is_quick && requests_ == nullptr ? nullptr : converted_.data(); }
 
   void done() const {
-    if constexpr (Completed::whole_array) {
-      if (completed_.any()) failed(MPI_SUCCESS);
-    } else {
+    if constexpr (!Completed::whole_array) {
       for (int nth = completed_.count(length_); --nth >= 0;) update(completed_.index(nth));
+    } else if constexpr (is_quick) {
+      if (!completed_.any()) return;
+      std::int64_t i = static_cast<unsigned>(length_) - 1;
+      do {
+        // A start may replace a request; any other call can only end one.
+        if constexpr (std::is_same_v<Completed, Started>) {
+          if (converted_[i] != plain(requests_[i])) [[unlikely]]
+            return update_all(converted_.data(), requests_, length_);
+        } else if (converted_[i] == null_handle<kind::Request>) {
+          requests_[i] = null();
+        }
+      } while (--i >= 0);
+    } else if (completed_.any()) {
+      update_all(converted_.data(), requests_, length_);
     }
   }
-  void failed(int /*callee_code*/) const {
-    for (int i = 0, length = length_; i < length; ++i) update(i);
-  }
+  void failed(int /*callee_code*/) const { update_all(converted_.data(), requests_, length_); }
 
  private:
-  void update(int i) const { requests_[i] = outward<Link, kind::Request>(converted_[i]); }
+  static constexpr bool is_quick = path == Path::quick;
+  static constexpr bool is_narrow = Link::template is_narrow<kind::Request>;
+  static Request null() { return Handles<typename Link::Vendor, kind::Request>::null(); }
+  static std::intptr_t plain(Request request) { return is_narrow ? from_near(request) : request; }
+
+  void update(std::int64_t i) const { requests_[i] = outward<Link, kind::Request>(converted_[i]); }
+
+  [[gnu::noinline]] static void update_all(const std::intptr_t* from, Request* to, int length) {
+    for (int i = vector::null_requests(from, to, length, null()); i < length; ++i)
+      to[i] = outward<Link, kind::Request>(from[i]);
+  }
 
   Request* requests_;
   int length_;
   [[no_unique_address]] Completed completed_;
-  Scratch<std::intptr_t, 256> converted_;
+  std::conditional_t<is_quick, Fixed<std::intptr_t, short_length>, Scratch<std::intptr_t, 256>> converted_;
 };
 
 template <class Link>
@@ -74,14 +126,17 @@ inline constexpr int unwritten_field = INT_MIN;
 inline constexpr MPI_Status unwritten_status{0, unwritten_field, unwritten_field, {}};
 
 template <class Link>
-void status_to_program(const MPI_Status& from, CallerStatus<Link>& to) {
-  to.set(read_hidden(status_layout, from));
-  if (from.MPI_TAG != unwritten_field) {
+[[gnu::always_inline]] inline void status_to_program(const MPI_Status& from, CallerStatus<Link>& to,
+                                                     StatusLayout layout = status_layout) {
+  to.set(read_hidden(layout, from));
+  if ((from.MPI_SOURCE | from.MPI_TAG) >= 0) [[likely]] {
+    std::memcpy(&to.MPI_SOURCE, &from, 2 * sizeof(int));
+  } else if (from.MPI_TAG != unwritten_field) {
     to.MPI_SOURCE = outward<Link, kind::Rank>(from.MPI_SOURCE);
     to.MPI_TAG = outward<Link, kind::Tag>(from.MPI_TAG);
   }
   if (from.MPI_ERROR != unwritten_field) [[unlikely]]
-    to.MPI_ERROR = outward<Link, kind::ErrorCode>(from.MPI_ERROR);
+    to.MPI_ERROR = outward_error<Link>(from.MPI_ERROR);
 }
 
 template <FromProgram Link>
@@ -135,8 +190,20 @@ class Out<Link, kind::Status> : public Converter {
   MPI_Status written_;
 };
 
+template <FromProgram Link, class Completed>
+class OutArray<Link, kind::Status, Path::quick, Completed> : public Converter {
+ public:
+  OutArray(CallerStatus<Link>* statuses, int /*length*/, Completed /*completed*/ = {})
+      : statuses_(statuses) {}
+  [[nodiscard]] bool ready() const { return is_ignored(statuses_); }
+  static MPI_Status* get() { return MPI_STATUSES_IGNORE; }
+
+ private:
+  CallerStatus<Link>* statuses_;
+};
+
 template <FromProgram Link, Path path, class Completed>
-class OutArray<Link, kind::Status, path, Completed> : public Converter {
+requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed> : public Converter {
  public:
   OutArray(CallerStatus<Link>* statuses, int length, Completed completed = {})
       : statuses_(statuses),
@@ -166,7 +233,15 @@ class OutArray<Link, kind::Status, path, Completed> : public Converter {
 
  private:
   void convert(int count) const {
-    for (int i = 0; i < count; ++i) status_to_program<Link>(written_[i], statuses_[i]);
+    // One loop for each layout, which so is not looked at for each status.
+    const auto all = [&](StatusLayout layout) __attribute__((always_inline)) {
+      CallerStatus<Link>* to = statuses_;
+      for (const MPI_Status *from = written_.data(), *end = from + count; from != end; ++from)
+        status_to_program<Link>(*from, *to++, layout);
+    };
+    status_layout == StatusLayout::mpich     ? all(StatusLayout::mpich)
+    : status_layout == StatusLayout::openmpi ? all(StatusLayout::openmpi)
+                                             : all(StatusLayout::opaque);
   }
 
   CallerStatus<Link>* statuses_;

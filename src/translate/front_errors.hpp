@@ -30,10 +30,17 @@ class FrontErrors {
     const auto& rows = kind::ErrorCode::constants;
     if (std::none_of(rows.begin(), rows.end(), [&](const Constant& row) { return row.standard == code; })) {
       if (code == last_stray_number_) return code;
-      if (own.Error_class(code, &code) != MPI_SUCCESS) code = MPI_ERR_UNKNOWN;
+      const int detailed = code;
+      if (own.Error_class(detailed, &code) != MPI_SUCCESS) code = MPI_ERR_UNKNOWN;
+      last_detailed_ = {code, detailed};
     }
     const int known = Classes::to_vendor(code);
     return known == meaningless ? Classes::to_vendor(MPI_ERR_OTHER) : known;
+  }
+
+  // For its text: the back end's code behind this thread's last error, if that was of this class.
+  static int with_details(int standard_code) {
+    return standard_code == last_detailed_.first ? last_detailed_.second : standard_code;
   }
 
   int adopt(int standard_code) {
@@ -56,6 +63,8 @@ class FrontErrors {
 
   // A callback may return a number that is no error code, and gets it back unchanged.
   static inline thread_local int last_stray_number_ = 0;
+
+  static inline thread_local std::pair<int, int> last_detailed_;
 
   std::mutex mutex_;
   std::map<int, int> added_, added_reverse_;

@@ -31,8 +31,12 @@ struct FrontValues {
   template <class Kind>
   static Value<Standard, Kind> inward(Value<Vendor, Kind> value) {
     if constexpr (HandleKind<Kind>) {
-      const std::intptr_t handle = Handles<Vendor, Kind>::to_standard(value);
-      return !is_narrow<Kind> || is_predefined(handle) ? handle : from_integer(static_cast<int>(value));
+      if constexpr (is_narrow<Kind> && !OneOf<Kind, kind::Datatype, kind::Op>) {
+        if (is_near(value)) [[likely]]
+          return from_near(value);
+      }
+      return Handles<Vendor, Kind>::to_standard(
+          value, [&] { return is_narrow<Kind> ? from_integer(static_cast<int>(value)) : value; });
     } else if constexpr (ErrorKind<Kind>) {
       return value == MPI_SUCCESS ? value : errors().to_standard(value);
     } else if constexpr (FlagsKind<Kind> || OneOf<Kind, kind::Keyval>) {
@@ -48,7 +52,8 @@ struct FrontValues {
   template <class Kind>
   static Value<Vendor, Kind> outward(Value<Standard, Kind> value) {
     if constexpr (HandleKind<Kind>) {
-      if (is_predefined(value)) return predefined<Vendor>[value];
+      if (is_predefined(value)) [[unlikely]]
+        return predefined<Vendor>[value];
       return is_narrow<Kind> ? to_integer(value) : value;
     } else if constexpr (OneOf<Kind, kind::NewErrorClass, kind::NewErrorCode>) {
       return errors().adopt(value);

@@ -60,6 +60,12 @@ class Handles {
   }
 
   static std::intptr_t to_standard(Handle handle) {
+    return to_standard(handle, [&] { return handle; });
+  }
+
+  // `otherwise` gives the result for a handle that is not predefined.
+  template <class Otherwise>
+  static std::intptr_t to_standard(Handle handle, Otherwise otherwise) {
     if constexpr (hashed) {
       const std::intptr_t candidate = by_hash_[hash(handle)];
       if (predefined<Vendor>[candidate] == handle) return candidate;
@@ -70,7 +76,7 @@ class Handles {
           return row.standard;
       }
     }
-    return handle;
+    return otherwise();
   }
 
  private:

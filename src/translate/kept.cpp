@@ -1,23 +1,37 @@
-// Allocates and frees the blocks behind kept requests.
+// Gives out and takes back the records behind kept requests.
 #include "translate/kept.hpp"
 
-#include <algorithm>
 #include <cstdlib>
+#include <mutex>
 #include <new>
+#include <utility>
 
 namespace mpimux::translate {
+namespace {
 
-Kept* Kept::allocate(std::int64_t length, std::size_t element_size) noexcept {
-  void* block =
-      std::malloc(sizeof(Kept) + static_cast<std::size_t>(std::max<std::int64_t>(length, 0)) * element_size);
-  return block == nullptr ? nullptr : new (block) Kept{};
+// Records are used again, and their handles with them, as the layers above expect of any request.
+std::mutex mutex;
+Kept* spare = nullptr;
+
+}  // namespace
+
+Kept* Kept::take() noexcept {
+  const std::lock_guard lock(mutex);
+  return spare == nullptr ? new (std::nothrow) Kept{}
+                          : std::exchange(spare, static_cast<Kept*>(spare->array));
+}
+
+void Kept::give_back(Kept* kept) noexcept {
+  const std::lock_guard lock(mutex);
+  kept->array = std::exchange(spare, kept);
 }
 
 void Kept::release(std::intptr_t request) noexcept {
   while (marks(request)) {
     Kept* kept = of(request);
     request = kept->request;
-    std::free(kept);
+    std::free(kept->array);
+    give_back(kept);
     --alive;
   }
 }

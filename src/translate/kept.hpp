@@ -1,6 +1,6 @@
 // Keeps a converted array alive for as long as the request that uses it.
 //
-// The program gets the complement of the block's address as its request. That is negative, so the
+// The program gets the complement of a record's address as its request. That is negative, so the
 // signed comparison that spots a null request spots it too, and other requests pay nothing.
 #pragma once
 
@@ -11,14 +11,15 @@
 namespace mpimux::translate {
 
 struct Kept {
-  std::intptr_t request;  // the real request, or a further block's handle
+  std::intptr_t request;  // the real request, or a further record's handle
+  void* array;
 
   // While there is none, arrays of requests can be converted without looking for one.
   static inline std::atomic<long> alive = 0;
 
   // Null if memory has run out.
-  static Kept* allocate(std::int64_t length, std::size_t element_size) noexcept;
-  void* data() { return this + 1; }
+  static Kept* take() noexcept;
+  static void give_back(Kept* kept) noexcept;
   std::intptr_t handle() { return ~reinterpret_cast<std::intptr_t>(this); }
 
   static bool marks(std::intptr_t request) { return request >> 56 == -1 && request != -1; }

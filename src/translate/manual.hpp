@@ -63,8 +63,9 @@ void* error_string() {
       return MPI_SUCCESS;
     }
     BoundedText<Link, row_of("MPI_MAX_ERROR_STRING")> bounded(text, length);
-    return finish<Link>(call<Link, function>(inward<Link, kind::ErrorCode>(code), bounded.get(), length),
-                        bounded);
+    code = inward<Link, kind::ErrorCode>(code);
+    if constexpr (!ToBackEnd<Link>) code = Link::errors().with_details(code);
+    return finish<Link>(call<Link, function>(code, bounded.get(), length), bounded);
   });
 }
 

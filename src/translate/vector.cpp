@@ -61,23 +61,37 @@ MPIMUX_AVX2 int widen(const std::uint32_t* from, std::intptr_t* to, std::int64_t
   return static_cast<int>(length);
 }
 
-// from_integer, four at a time.
+// from_integer, four at a time. It stops at an integer that needs the table of regions.
 MPIMUX_AVX2 int decode(const std::uint32_t* from, std::intptr_t* to, std::int64_t length,
                        std::uint32_t null) {
-  length &= ~3;
-  const auto* starts = reinterpret_cast<const long long*>(mpimux_regions.starts.data());
-#pragma GCC unroll 2
-  for (const auto* const end = from + length; from != end; from += 4, to += 4) {
-    const __m256i integers = _mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
-    const __m256i in_region = _mm256_cmpgt_epi64(_mm256_set1_epi64x(Regions::end_of_integers), integers);
-    const __m256i start = _mm256_mask_i64gather_epi64(
-        integers, starts, _mm256_srli_epi64(integers, Regions::place_bits), in_region, 8);
-    const __m256i place =
-        _mm256_slli_epi64(integers, 3) & _mm256_set1_epi64x(Regions::place_mask) & in_region;
-    store(to, blend(start | place, _mm256_set1_epi64x(standard_null),
-                    _mm256_cmpeq_epi64(integers, _mm256_set1_epi64x(null))));
+  const __m256i start = _mm256_set1_epi64x(static_cast<long long>(origin));
+  std::int64_t done = 0;
+#pragma GCC unroll 4
+  for (length &= ~3; done != length; done += 4) {
+    const __m256i integers =
+        _mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
+    const __m256i is_null = _mm256_cmpeq_epi64(integers, _mm256_set1_epi64x(null));
+    if (_mm256_testc_si256(is_null, _mm256_cmpgt_epi64(_mm256_set1_epi64x(Regions::first_near), integers)) ==
+        0)
+      break;
+    const __m256i near = _mm256_cmpgt_epi64(_mm256_set1_epi64x(Regions::first_narrow), integers);
+    store(to + done, blend(blend(integers, start + _mm256_slli_epi64(integers, 3), near),
+                           _mm256_set1_epi64x(standard_null), is_null));
   }
-  return static_cast<int>(length);
+  return static_cast<int>(done);
+}
+
+// As long as all are null.
+template <class Request>
+MPIMUX_AVX2 int mark_null(const std::intptr_t* from, Request* to, std::int64_t length, Request null) {
+  std::int64_t done = 0;
+#pragma GCC unroll 4
+  for (length &= ~3; done != length; done += 4) {
+    if (_mm256_movemask_epi8(_mm256_cmpeq_epi64(load(from + done), _mm256_set1_epi64x(standard_null))) != -1)
+      break;
+    std::fill_n(to + done, 4, null);
+  }
+  return static_cast<int>(done);
 }
 
 MPIMUX_AVX2 int copy(const std::intptr_t* from, std::intptr_t* to, std::int64_t length,
@@ -163,6 +177,13 @@ int requests_from_program(const std::uint32_t* from, std::intptr_t* to, int leng
 int requests_from_program(const std::intptr_t* from, std::intptr_t* to, int length,
                           std::intptr_t null) noexcept {
   return requests_to_standard(from, to, length, null);
+}
+
+int null_requests(const std::intptr_t* from, std::uint32_t* to, int length, std::uint32_t null) noexcept {
+  return MPIMUX_IF_AVX2(mark_null(from, to, length, null));
+}
+int null_requests(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept {
+  return MPIMUX_IF_AVX2(mark_null(from, to, length, null));
 }
 
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept {

@@ -24,6 +24,10 @@ int requests_from_program(const std::uint32_t* from, std::intptr_t* to, int leng
 int requests_from_program(const std::intptr_t* from, std::intptr_t* to, int length,
                           std::intptr_t null) noexcept;
 
+// Back again, for as long as they have become null.
+int null_requests(const std::intptr_t* from, std::uint32_t* to, int length, std::uint32_t null) noexcept;
+int null_requests(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept;
+
 // Leaves MPI_ERROR alone. Reads up to one status past `from`'s end.
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept;
 int statuses_to_standard(const abi::OpenMpi::Status* from, MPI_Status* to, int length) noexcept;

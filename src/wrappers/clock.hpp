@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <chrono>
 #include <cstdint>
 
 namespace mpimux::record {
@@ -10,10 +11,12 @@ namespace mpimux::record {
 inline std::uint64_t ticks() {
 #ifdef __x86_64__
   return __builtin_ia32_rdtsc();
-#else
+#elif defined(__aarch64__)
   std::uint64_t now = 0;
   asm volatile("mrs %0, cntvct_el0" : "=r"(now));
   return now;
+#else
+  return std::chrono::steady_clock::now().time_since_epoch().count();
 #endif
 }
 

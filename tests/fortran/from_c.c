@@ -1,5 +1,6 @@
 /* Answers with a datatype of as many bytes as the attribute's value times the status's tag. */
 #include <mpi.h>
+#include <stddef.h>
 
 void exchange_with_c(const MPI_Fint* comm, const MPI_Fint* keyval, MPI_Fint* status, const MPI_Fint* ignored,
                      MPI_Fint* made) {

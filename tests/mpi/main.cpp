@@ -1,5 +1,5 @@
 // Runs doctest on every rank. `--apart` runs, under MPI_THREAD_MULTIPLE, the tests that need a process
-// of their own; `--huge` those that move more than 2 GiB.
+// of their own; `--huge` those that move more than 2 GiB; `--soak` a long one.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <unistd.h>
 
@@ -38,10 +38,10 @@ int main(int argc, char** argv) {
   MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
 
   doctest::Context context(argc, argv);
-  if (apart || (argc > 1 && std::string_view(argv[1]) == "--huge")) {
+  if (argc > 1 && (apart || std::string_view(argv[1]) == "--huge" || std::string_view(argv[1]) == "--soak")) {
     context.addFilter("test-suite", argv[1] + 2);
   } else {
-    context.setOption("test-suite-exclude", "apart,huge");
+    context.setOption("test-suite-exclude", "apart,huge,soak");
   }
   context.setOption("minimal", rank_in() != 0);
   context.setOption("no-intro", true);

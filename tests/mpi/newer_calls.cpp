@@ -95,3 +95,18 @@ TEST_CASE("tool events can be counted, and a wrong one is refused" * doctest::te
   CHECK(MPI_T_source_get_num(&count) == MPI_SUCCESS);
   CHECK(MPI_T_event_get_index("no such event", &count) == MPI_T_ERR_INVALID_NAME);
 }
+
+TEST_CASE("a window of an odd size lies where the allocation says") {
+  int* exposed = nullptr;
+  MPI_Win win = MPI_WIN_NULL;
+  const int rank = rank_in();
+  OK(MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &exposed, &win));
+  OK(MPI_Win_fence(0, win));
+  OK(MPI_Put(&rank, 1, MPI_INT, right(), 0, 1, MPI_INT, win));
+  OK(MPI_Win_fence(0, win));
+  MPI_Aint* size = nullptr;
+  int found = 0;
+  OK(MPI_Win_get_attr(win, MPI_WIN_SIZE, &size, &found));
+  CHECK((*exposed == left() && *size == sizeof(int)));
+  OK(MPI_Win_free(&win));
+}

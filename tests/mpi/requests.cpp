@@ -212,7 +212,8 @@ TEST_CASE("converted arrays outlive the call, however the request is completed")
   }
 }
 
-TEST_CASE("memory stays flat over a million calls") {
+// Each round has eleven calls.
+static void check_flat_memory(int rounds) {
   Exchange exchange;
   const auto round = [&] {
     int value = 0;
@@ -233,6 +234,11 @@ TEST_CASE("memory stays flat over a million calls") {
   };
   for (int i = 0; i < 1000; ++i) round();
   const long before = heap_in_use();
-  for (int i = 0; i < 100000; ++i) round();
+  for (int i = 0; i < rounds; ++i) round();
   CHECK(heap_in_use() - before < 100000);
+}
+
+TEST_CASE("memory stays flat over a million calls") { check_flat_memory(100000); }
+TEST_CASE("memory stays flat over a hundred million calls" * doctest::test_suite("soak")) {
+  check_flat_memory(10000000);
 }

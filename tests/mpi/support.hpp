@@ -21,6 +21,12 @@
 
 extern const char* program_path;
 
+#ifdef MPIMUX_SANITIZED
+inline constexpr bool is_sanitized = true;
+#else
+inline constexpr bool is_sanitized = false;
+#endif
+
 inline int error_class(int code) {
   int found = -1;
   return MPI_Error_class(code, &found) == MPI_SUCCESS ? found : -1;

@@ -33,6 +33,14 @@ int PMPI_Comm_call_errhandler(MPI_Comm comm, int code) {
   return MPI_SUCCESS;
 }
 
+int PMPI_Op_create(MPI_User_function* function, int commute, MPI_Op* op) {
+  return *op = (MPI_Op)(intptr_t)function, commute ? MPI_SUCCESS : MPI_ERR_ARG;
+}
+int PMPI_Reduce_local(const void* in, void* inout, int count, MPI_Datatype type, MPI_Op op) {
+  ((MPI_User_function*)(intptr_t)op)((void*)in, inout, &count, &type);
+  return MPI_SUCCESS;
+}
+
 int PMPI_Get_library_version(char* version, int* length) {
   *length = (int)(stpcpy(version, "Fake MPI 9.9") - version);
   return MPI_SUCCESS;

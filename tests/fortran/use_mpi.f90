@@ -5,7 +5,8 @@ module use_mpi
   implicit none
   private
   public :: test_use_mpi
-  integer :: e, deleted = 0, handled_comm = MPI_COMM_NULL, handled_code = 0
+  integer :: e
+  integer, volatile :: deleted = 0, handled_comm = MPI_COMM_NULL, handled_code = 0
   integer(MPI_ADDRESS_KIND), parameter :: wide = 2_MPI_ADDRESS_KIND**40
 
 contains
@@ -96,9 +97,11 @@ contains
     call MPI_Comm_set_errhandler(comm, handler, e)
     call MPI_Errhandler_free(handler, e)
     call MPI_Send(1, 1, MPI_INTEGER, ranks, 0, comm, code)
-    call MPI_Error_class(code, class, e)
-    call check(class == MPI_ERR_RANK .and. handled_comm == comm, 'an error handler')
     call MPI_Error_class(handled_code, class, e)
+    call check(class == MPI_ERR_RANK .and. handled_comm == comm, 'an error handler')
+    call MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN, e)
+    call MPI_Send(1, 1, MPI_INTEGER, ranks, 0, comm, code)
+    call MPI_Error_class(code, class, e)
     call MPI_Error_string(code, text, length, e)
     call check(class == MPI_ERR_RANK .and. length > 0 .and. index(text, char(0)) == 0, 'an error string')
     call MPI_Comm_free(comm, e)

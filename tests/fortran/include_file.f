@@ -70,13 +70,11 @@
       call mpi_type_extent(made, x, e)
       call check(x .eq. 16, 'the calls that MPI 3.0 removed')
       call mpi_type_free(made, e)
-#ifndef OPEN_MPI
       call mpi_type_struct(2, [1, 1], [0, 24], [MPI_INTEGER, MPI_UB],
      &  made, e)
       call mpi_type_ub(made, x, e)
       call check(x .eq. 24, 'MPI_UB')
       call mpi_type_free(made, e)
-#endif
       end
 
       subroutine keep_larger(given, kept, count, datatype)

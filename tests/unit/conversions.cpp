@@ -1,0 +1,128 @@
+// Properties of the conversions, between each pair of ABIs. RC_PARAMS=seed=N chooses other cases.
+#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+#include <doctest/doctest.h>
+#include <rapidcheck.h>
+
+#include <map>
+
+#include "translate/front_link.hpp"
+#include "translate/statuses.hpp"
+
+using namespace mpimux;
+using namespace mpimux::translate;
+using abi::Mpich;
+using abi::OpenMpi;
+
+namespace {
+
+// Every symbol exists, and holds its own address.
+void bind_both() {
+  static std::map<std::string, void*> symbols;
+  const auto find = [](const char* name) -> void* { return symbols[name] = &symbols[name]; };
+  bind_values<Mpich>(find, kind::WithConstants{});
+  bind_values<OpenMpi>(find, kind::WithConstants{});
+}
+
+// From a program's ABI to a back end's, and back.
+template <class Program, class BackEnd, class Kind>
+Value<Program, Kind> there_and_back(Value<Program, Kind> value) {
+  const auto standard = FrontValues<Program>::template inward<Kind>(value);
+  return FrontValues<Program>::template outward<Kind>(
+      to_standard<BackEnd, Kind>(to_vendor<BackEnd, Kind>(standard)));
+}
+
+template <class Program, class BackEnd, class Kind>
+void check_constants() {
+  if constexpr (!ErrorKind<Kind> && Kind::family != Family::number && Kind::family != Family::record) {
+    for (const Constant& row : Kind::constants) {
+      if ((row.*BackEnd::column).form == Form::absent) continue;
+      INFO(row.name);
+      CHECK(to_standard<BackEnd, Kind>(to_vendor<BackEnd, Kind>(row.standard)) == row.standard);
+      if ((row.*Program::column).form == Form::absent) continue;
+      const auto value = FrontValues<Program>::template outward<Kind>(row.standard);
+      CHECK(there_and_back<Program, BackEnd, Kind>(value) == value);
+    }
+  }
+}
+
+template <class Program, class BackEnd, class... Kinds>
+void check_pair(List<Kinds...> /*kinds*/) {
+  (check_constants<Program, BackEnd, Kinds>(), ...);
+  CHECK(rc::check([] {
+    const int number = *rc::gen::nonNegative<int>();
+    RC_ASSERT((there_and_back<Program, BackEnd, kind::Rank>(number) == number));
+    RC_ASSERT((there_and_back<Program, BackEnd, kind::Tag>(number) == number));
+    const int flags = FrontValues<Program>::template outward<kind::FileMode>(number % 512);
+    RC_ASSERT((there_and_back<Program, BackEnd, kind::FileMode>(flags) == flags));
+  }));
+  CHECK(rc::check([](std::uint32_t bits) {
+    // What each vendor gives out for an object that the program has made.
+    const Value<BackEnd, kind::Comm> made = std::is_same_v<BackEnd, Mpich>
+                                                ? 0x84000000 | bits % (1 << 26)
+                                                : 0x7f0000000000 + 8 * std::intptr_t{bits};
+    const auto seen =
+        FrontValues<Program>::template outward<kind::Comm>(to_standard<BackEnd, kind::Comm>(made));
+    RC_ASSERT((to_vendor<BackEnd, kind::Comm>(FrontValues<Program>::template inward<kind::Comm>(seen)) ==
+               static_cast<std::intptr_t>(made)));
+    RC_ASSERT(FrontValues<Program>::template from_fortran<kind::Comm>(
+                  FrontValues<Program>::template to_fortran<kind::Comm>(seen)) == seen);
+  }));
+}
+
+template <class Vendor>
+void check_statuses() {
+  CHECK(rc::check([](const std::vector<std::tuple<std::uint32_t, std::uint16_t, bool>>& cases) {
+    std::vector<typename Vendor::Status> given(cases.size() + 1);
+    std::vector<MPI_Status> plain(cases.size(), {0, 0, 77, {}});
+    for (std::size_t i = 0; i < cases.size(); ++i) {
+      const auto [low, number, cancelled] = cases[i];
+      const abi::Hidden hidden{MPI_Count{number} << 32 | low, cancelled};
+      given[i].MPI_SOURCE =
+          to_vendor<Vendor, kind::Rank>(std::array<int, 3>{number, MPI_ANY_SOURCE, MPI_PROC_NULL}[low % 3]);
+      given[i].MPI_TAG = to_vendor<Vendor, kind::Tag>(number % 2 == 0 ? number : MPI_ANY_TAG);
+      given[i].set(hidden);
+      status_to_standard<BackEndLink<Vendor>>(given[i], plain[i]);
+      RC_ASSERT(vendor_status<Vendor>(&plain[i])->hidden().bytes == hidden.bytes);
+      RC_ASSERT(vendor_status<Vendor>(&plain[i])->hidden().cancelled == cancelled);
+    }
+    std::vector<MPI_Status> vectorised(cases.size(), {0, 0, 77, {}});
+    for (int i = 0, done = vector::statuses_to_standard(given.data(), vectorised.data(),
+                                                        static_cast<int>(cases.size()));
+         i < done; ++i) {
+      RC_ASSERT(std::memcmp(&vectorised[i], &plain[i], offsetof(MPI_Status, MPI_internal)) == 0);
+      RC_ASSERT(vendor_status<Vendor>(&vectorised[i])->hidden().bytes == given[i].hidden().bytes);
+    }
+  }));
+}
+
+}  // namespace
+
+TEST_CASE("every value comes back unchanged, for every pair of ABIs") {
+  bind_both();
+  check_pair<Mpich, Mpich>(kind::WithConstants{});
+  check_pair<Mpich, OpenMpi>(kind::WithConstants{});
+  check_pair<OpenMpi, Mpich>(kind::WithConstants{});
+  check_pair<OpenMpi, OpenMpi>(kind::WithConstants{});
+}
+
+TEST_CASE("statuses keep their counts, and the vector loops agree with the plain ones") {
+  check_statuses<Mpich>();
+  check_statuses<OpenMpi>();
+}
+
+TEST_CASE("handles near and far become integers and come back, also four at a time") {
+  CHECK(rc::check([](const std::vector<std::uint32_t>& numbers) {
+    std::vector<std::intptr_t> handles;
+    std::vector<std::uint32_t> integers;
+    for (const std::uint32_t number : numbers) {
+      const std::array<std::intptr_t, 3> sorts{from_near(Regions::first_near + 1 + number % 1000000),
+                                               number | 1U << 31, 0x7e0000000000 + 8 * std::intptr_t{number}};
+      integers.push_back(to_integer(handles.emplace_back(sorts[number % 31 == 0 ? 2 : number % 2])));
+      RC_ASSERT(from_integer(static_cast<int>(integers.back())) == handles.back());
+    }
+    std::vector<std::intptr_t> decoded(handles.size());
+    const int done = vector::requests_from_program(integers.data(), decoded.data(),
+                                                   static_cast<int>(handles.size()), 0x2c000000);
+    RC_ASSERT(std::equal(decoded.begin(), decoded.begin() + done, handles.begin()));
+  }));
+}
