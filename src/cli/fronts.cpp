@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/auxv.h>
 
+#include <filesystem>
 #include <set>
 #include <sstream>
 
@@ -122,6 +123,10 @@ Variables front_variables(const std::string& program, const Variables& rank_vari
     return {};
   if (std::any_of(libraries.begin(), libraries.end(),
                   [](const auto& each) { return loader::name_in(each.first).starts_with("libmpi"); })) {
+    using std::filesystem::perms;
+    if ((std::filesystem::status(path).permissions() & (perms::set_uid | perms::set_gid)) != perms::none) {
+      throw Failure(path, " is setuid or setgid, so the dynamic linker would keep it on its own MPI. Run a copy without that bit.");
+    }
     Variables variables = redirection();
     variables.insert(rank_variables.begin(), rank_variables.end());
     check(path, variables);
