@@ -81,7 +81,9 @@ class Doctor {
     say_all(sources["emulation"]);
     say("missing", std::to_string(sources["missing"].size()));
     say_all(sources["missing"]);
-    say("limits", "docs/emulation.md: displacement units above 2^31, datatypes that the back end lacks, MPI_Abi_set_fortran_*");
+    say("limits",
+        "docs/emulation.md: displacement units above 2^31, datatypes that the back end lacks, "
+        "MPI_Abi_set_fortran_*");
   }
 
   void describe_program(const std::string& word, const loader::Choice& choice) {

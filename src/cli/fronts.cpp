@@ -125,7 +125,9 @@ Variables front_variables(const std::string& program, const Variables& rank_vari
                   [](const auto& each) { return loader::name_in(each.first).starts_with("libmpi"); })) {
     using std::filesystem::perms;
     if ((std::filesystem::status(path).permissions() & (perms::set_uid | perms::set_gid)) != perms::none) {
-      throw Failure(path, " is setuid or setgid, so the dynamic linker would keep it on its own MPI. Run a copy without that bit.");
+      throw Failure(path,
+                    " is setuid or setgid, so the dynamic linker would keep it on its own MPI. Run a copy "
+                    "without that bit.");
     }
     Variables variables = redirection();
     variables.insert(rank_variables.begin(), rank_variables.end());

@@ -1,5 +1,5 @@
-// The info calls of MPI 4, and info objects while the back end is not running. Such an early one stays
-// ours for good, and a call that takes it gets a copy.
+// The info calls of MPI 4, whose objects work before the start and after the end. So those that the program
+// makes are ours, and a call to the back end gets a copy.
 #include "emulate/infos.hpp"
 
 #include <cstring>
@@ -7,7 +7,7 @@
 
 #include "dispatch/lengths.hpp"
 
-// The handle of an early info points at this.
+// The handle of an info of ours points at this.
 struct MPI_ABI_Info {
   mpimux::emulate::Hints hints;
 };
@@ -15,7 +15,7 @@ struct MPI_ABI_Info {
 namespace mpimux::emulate {
 namespace {
 
-struct Early {
+struct Ours {
   std::mutex mutex;
   std::unordered_set<MPI_Info> all;
 };
@@ -24,15 +24,15 @@ bool back_end_is_running() {
   return result_of<int>(native.Initialized) != 0 && result_of<int>(native.Finalized) == 0;
 }
 
-bool is_early(MPI_Info info) {
-  const std::lock_guard lock(the<Early>().mutex);
-  return the<Early>().all.contains(info);
+bool is_ours(MPI_Info info) {
+  const std::lock_guard lock(the<Ours>().mutex);
+  return the<Ours>().all.contains(info);
 }
 
-void make_early(const Hints& hints, MPI_Info* info) {
+void make_ours(const Hints& hints, MPI_Info* info) {
   require_pointers(info);
-  const std::lock_guard lock(the<Early>().mutex);
-  the<Early>().all.insert(*info = new MPI_ABI_Info{hints});
+  const std::lock_guard lock(the<Ours>().mutex);
+  the<Ours>().all.insert(*info = new MPI_ABI_Info{hints});
 }
 
 Hints::iterator find(MPI_Info info, const char* key) {
@@ -41,51 +41,50 @@ Hints::iterator find(MPI_Info info, const char* key) {
                       [&](const auto& each) { return each.first == key; });
 }
 
-// For a call whose first argument is an info: `Body` serves the early ones.
+// For a call whose first argument is an info: `Body` serves ours.
 template <class Body, class... Arguments>
-void if_early(int (*&entry)(MPI_Info, Arguments...), Body /*body*/) {
+void if_ours(int (*&entry)(MPI_Info, Arguments...), Body /*body*/) {
   wrap(entry, [](auto next, MPI_Info info, Arguments... arguments) {
-    is_early(info) ? Body{}(info, arguments...) : check(next(info, arguments...));
+    is_ours(info) ? Body{}(info, arguments...) : check(next(info, arguments...));
   });
 }
 
-void supply_early_infos() {
-  wrap(self.Info_create,
-       [](auto next, MPI_Info* info) { back_end_is_running() ? check(next(info)) : make_early({}, info); });
+void supply_objects() {
+  wrap(self.Info_create, [](auto /*next*/, MPI_Info* info) { make_ours({}, info); });
   wrap(self.Info_free, [](auto next, MPI_Info* info) {
     require_pointers(info);
-    std::unique_lock lock(the<Early>().mutex);
-    const bool early = the<Early>().all.erase(*info) != 0;
+    std::unique_lock lock(the<Ours>().mutex);
+    const bool ours = the<Ours>().all.erase(*info) != 0;
     lock.unlock();
-    if (early) delete *info;
-    if (!early && back_end_is_running()) return check(next(info));
+    if (ours) delete *info;
+    if (!ours && back_end_is_running()) return check(next(info));
     *info = MPI_INFO_NULL;
   });
-  if_early(self.Info_dup, [](MPI_Info info, MPI_Info* copy) { make_early(info->hints, copy); });
-  if_early(self.Info_set, [](MPI_Info info, const char* key, const char* value) {
+  if_ours(self.Info_dup, [](MPI_Info info, MPI_Info* copy) { make_ours(info->hints, copy); });
+  if_ours(self.Info_set, [](MPI_Info info, const char* key, const char* value) {
     require(value != nullptr && std::strlen(value) < MPI_MAX_INFO_VAL, MPI_ERR_INFO_VALUE);
     const auto found = find(info, key);
     (found == info->hints.end() ? info->hints.emplace_back(key, "") : *found).second = value;
   });
-  if_early(self.Info_delete, [](MPI_Info info, const char* key) {
+  if_ours(self.Info_delete, [](MPI_Info info, const char* key) {
     require(find(info, key) != info->hints.end(), MPI_ERR_INFO_NOKEY);
     info->hints.erase(find(info, key));
   });
-  if_early(self.Info_get, [](MPI_Info info, const char* key, int length, char* value, int* flag) {
+  if_ours(self.Info_get, [](MPI_Info info, const char* key, int length, char* value, int* flag) {
     require(length >= 0 && value != nullptr && flag != nullptr, MPI_ERR_ARG);
     *flag = find(info, key) != info->hints.end() ? 1 : 0;
     if (*flag != 0) value[find(info, key)->second.copy(value, length)] = '\0';
   });
-  if_early(self.Info_get_valuelen, [](MPI_Info info, const char* key, int* length, int* flag) {
+  if_ours(self.Info_get_valuelen, [](MPI_Info info, const char* key, int* length, int* flag) {
     require_pointers(length, flag);
     *flag = find(info, key) != info->hints.end() ? 1 : 0;
     if (*flag != 0) *length = static_cast<int>(find(info, key)->second.size());
   });
-  if_early(self.Info_get_nkeys, [](MPI_Info info, int* count) {
+  if_ours(self.Info_get_nkeys, [](MPI_Info info, int* count) {
     require_pointers(count);
     *count = static_cast<int>(info->hints.size());
   });
-  if_early(self.Info_get_nthkey, [](MPI_Info info, int n, char* key) {
+  if_ours(self.Info_get_nthkey, [](MPI_Info info, int n, char* key) {
     require(n >= 0 && n < std::ssize(info->hints) && key != nullptr, MPI_ERR_ARG);
     key[info->hints[n].first.copy(key, MPI_MAX_INFO_KEY - 1)] = '\0';
   });
@@ -102,8 +101,12 @@ class Copies {
   }
 
   MPI_Info of(MPI_Info info) {
-    if (!is_early(info)) return info;
-    make_info(info->hints, &made_.emplace_back(MPI_INFO_NULL));
+    if (!is_ours(info)) return info;
+    check(native.Info_create(&made_.emplace_back(MPI_INFO_NULL)));
+    // A key that is too long for Open MPI is none that any back end knows.
+    for (const auto& [key, value] : info->hints) {
+      if (key.size() < 36) check(native.Info_set(made_.back(), key.c_str(), value.c_str()));
+    }
     return made_.back();
   }
   template <class Other>
@@ -115,7 +118,7 @@ class Copies {
   std::vector<MPI_Info> made_;
 };
 
-// Emulated functions take an early info as it is.
+// Emulated functions take an info of ours as it is.
 template <Function function, class... Arguments>
 requires(std::is_same_v<Arguments, MPI_Info> || ...) void pass_copies(int (*&entry)(Arguments...)) {
   if (supplied.emulated.has(function) || std::string_view(mpi_name(function)).starts_with("MPI_Info_"))
@@ -146,7 +149,7 @@ std::optional<std::string> hint(MPI_Info info, const char* key) {
 
 void supply_infos() {
   if (!lacks(self.Info_create_env)) return;
-  supply_early_infos();
+  supply_objects();
 #define MPIMUX_FUNCTION(name) pass_copies<Function::name>(self.name);
 #include "generated/functions.inc"
 #undef MPIMUX_FUNCTION
@@ -170,13 +173,12 @@ void supply_infos() {
     if (found) copy_string(*found, room, value);
   });
   define(self.Info_create_env, [](int argc, char** argv, MPI_Info* info) {
-    if (back_end_is_running()) return check(own.Info_dup(MPI_INFO_ENV, info));
     Hints hints;
     for (int i = 0; argv != nullptr && i < argc; ++i) {
       if (i < 2) hints.emplace_back(i == 0 ? "command" : "argv", argv[i]);
       if (i >= 2) (hints.back().second += ' ') += argv[i];
     }
-    make_early(hints, info);
+    make_ours(hints, info);
   });
 }
 

@@ -120,9 +120,8 @@ bool Operation::is_done() {
 
 void Operation::describe(MPI_Status* status) const {
   if (status == MPI_STATUS_IGNORE) return;
-  const int error = status->MPI_ERROR;
-  *status = status_;
-  status->MPI_ERROR = error;
+  const int error = std::exchange(*status, status_).MPI_ERROR;
+  status->MPI_ERROR = sets_error_ ? error_ : error;
 }
 
 int Operation::complete(MPI_Request* request, MPI_Status* status) {

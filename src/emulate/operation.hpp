@@ -33,7 +33,7 @@ class Operation {
   bool is_done();
   [[nodiscard]] bool is_active() const { return active_; }
   [[nodiscard]] int error() const { return error_; }
-  // For one that is done. Leaves MPI_ERROR alone.
+  // For one that is done.
   void describe(MPI_Status* status) const;
   // Also ends it, and returns its error code.
   int complete(MPI_Request* request, MPI_Status* status);
@@ -49,7 +49,8 @@ class Operation {
   std::recursive_mutex mutex_;
   std::vector<MPI_Request> parts_;
   MPI_Comm comm_ = MPI_COMM_NULL;
-  bool receives_ = false;  // the first part is a receive, whose status is the whole one's
+  bool receives_ = false;    // the first part is a receive, whose status is the whole one's
+  bool sets_error_ = false;  // in its status, where the standard would leave it alone
 
  private:
   void free_parts();

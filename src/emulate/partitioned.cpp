@@ -12,6 +12,7 @@ class Partitioned : public Operation {
   Partitioned(bool sends, int partitions, int peer, int tag)
       : Operation(true), partitions_(partitions), peer_(peer), tag_(tag) {
     receives_ = !sends;
+    sets_error_ = true;  // as in MPICH, on which programs rely
   }
 
   static Partitioned& of(MPI_Request request, bool sends) {

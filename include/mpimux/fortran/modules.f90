@@ -214,6 +214,7 @@ module mpi_f08
   private :: c_ptr
   include 'mpimux/fortran/constants_f08.inc'
   type(MPI_Datatype), parameter :: MPI_LONG_LONG_INT = MPI_LONG_LONG, MPI_C_COMPLEX = MPI_C_FLOAT_COMPLEX
+  type(MPI_Datatype), parameter :: MPI_LB = MPI_Datatype(766), MPI_UB = MPI_Datatype(767)
   logical, parameter :: MPI_SUBARRAYS_SUPPORTED = .true., MPI_ASYNC_PROTECTS_NONBLOCKING = .true.
   type(MPI_Status) :: MPI_STATUS_IGNORE, MPI_STATUSES_IGNORE(1)
   include 'mpimux/fortran/sentinels.inc'
