@@ -78,6 +78,10 @@ endfunction()
 function(mpimux_hot_code target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-stack-protector>
     "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=inline-unit-growth=1000;--param=max-inline-insns-auto=60;--param=max-inline-insns-single=200;--param=large-stack-frame=100000;-fno-ipa-icf;-fno-tree-slp-vectorize;-fcf-protection=none>")
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    # Arguments on the stack are then stored, and the stack pointer moves once.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-maccumulate-outgoing-args>)
+  endif()
 endfunction()
 
 # mpimux_link(TARGET_FILE PATH): a symbolic link at PATH under the library folder.

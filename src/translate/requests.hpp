@@ -38,17 +38,26 @@ void update_request(std::intptr_t& request, CalleeRequest<Link> now) {
 template <ToBackEnd Link>
 class Out<Link, kind::Request> : public Converter {
  public:
-  explicit Out(std::intptr_t* place) : place_(place) {}
+  explicit Out(std::intptr_t*& place) : place_(place) {}
   [[nodiscard]] auto* get() const { return reinterpret_cast<CalleeRequest<Link>*>(place_); }
   void done() const {
-    if constexpr (sizeof(CalleeRequest<Link>) < sizeof(std::intptr_t)) *place_ = *get();
+    if constexpr (sizeof(CalleeRequest<Link>) < sizeof(std::intptr_t))
+      reinterpret_cast<std::uint32_t*>(read_again())[1] = 0;
   }
   void failed(int /*callee_code*/) const {
-    if (place_ != nullptr && *get() == null_request<Link>()) *place_ = null_handle<kind::Request>;
+    std::intptr_t* place = read_again();
+    if (place != nullptr && *reinterpret_cast<CalleeRequest<Link>*>(place) == null_request<Link>())
+      *place = null_handle<kind::Request>;
   }
 
  private:
-  std::intptr_t* place_;
+  // The argument is mostly on the stack, and reading it there again is cheaper than saving a register.
+  [[nodiscard]] std::intptr_t* read_again() const {
+    asm("" : "+m"(place_));
+    return place_;
+  }
+
+  std::intptr_t*& place_;
 };
 
 template <ToBackEnd Link, Path path>
