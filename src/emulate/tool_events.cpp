@@ -1,4 +1,4 @@
-// The events of the tool interface, as an empty set.
+// The tool interface: its start, and its events as an empty set.
 #include "emulate/support.hpp"
 
 namespace mpimux::emulate {
@@ -29,6 +29,14 @@ int check_category(int index) { return own.T_category_get_info(index, {}, {}, {}
 }  // namespace
 
 void supply_tool_events() {
+  // Open MPI sets `provided` only in the outermost of nested calls.
+  wrap(self.T_init_thread, [](auto next, int required, int* provided) {
+    static std::atomic<int> granted = MPI_THREAD_SINGLE;
+    if (provided != nullptr) *provided = granted;
+    const int code = next(required, provided);
+    if (code == MPI_SUCCESS && provided != nullptr) granted = *provided;
+    return code;
+  });
   if_lacking(self.T_event_get_num, none);
   if_lacking(self.T_source_get_num, none);
   if_lacking(self.T_category_get_num_events, [](int index, int* count) {

@@ -68,7 +68,11 @@ function fillTable(id, headings, rows) {
   });
 }
 
-/** Sizes a canvas for the screen and clears it. @param {string} id @param {number} height */
+/**
+ * Sizes a canvas for the screen and clears it.
+ * @param {string} id
+ * @param {number} height
+ */
 function surface(id, height) {
   const canvas = /** @type {HTMLCanvasElement} */ (byId(id));
   const width = canvas.clientWidth;
@@ -206,7 +210,10 @@ function drawMatrix() {
 class Extent {
   /** @param {number} whole @param {number} least */
   constructor(whole, least) {
-    [this.whole, this.least, this.from, this.length] = [whole, Math.min(least, whole), 0, whole];
+    this.whole = whole;
+    this.least = Math.min(least, whole);
+    this.from = 0;
+    this.length = whole;
   }
   /** @param {number} factor @param {number} anchor the point that stays, from 0 to 1 */
   zoom(factor, anchor) {
@@ -234,7 +241,11 @@ function setUpTimeline(timeline) {
     for (let i = 0, now = 0; i < ends.length; i++) ends[i] = now += lane.spans[i * fields] + lane.spans[i * fields + 1];
     return {...lane, ends};
   });
-  /** The first span that ends at or after the moment. @param {Float64Array} ends @param {number} moment */
+  /**
+   * The first span that ends at or after the moment.
+   * @param {Float64Array} ends
+   * @param {number} moment
+   */
   const firstAt = (ends, moment) => {
     let [low, high] = [0, ends.length];
     while (low < high) {

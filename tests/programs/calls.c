@@ -6,7 +6,10 @@ int main(int argc, char** argv) {
   int rank = 0;
   int size = 0;
   int value = 0;
+  static char output[BUFSIZ];
   MPI_Init(&argc, &argv);
+  /* MPICH turns buffering off, and what the tools of two ranks print would mix. */
+  setvbuf(stdout, output, _IOFBF, sizeof output);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   for (int i = 0; i < 3; i++) MPI_Send(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD);

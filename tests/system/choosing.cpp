@@ -1,7 +1,6 @@
 // Choosing a back end by variable, and the messages when that fails.
 #include <unistd.h>
 
-#include "cli/probe.hpp"
 #include "support.hpp"
 
 namespace {
@@ -167,10 +166,11 @@ TEST_CASE("a missing function raises MPI_ERR_UNSUPPORTED_OPERATION, by name") {
 
 TEST_CASE("no real MPI leaves a function missing") {
   for (const Mpi& mpi : mpis()) {
-    auto sources = mpimux::cli::probe({{"MPI_DLL_NAME", mpi.library}}).functions_by_source;
+    const std::string route = succeed({built("lib/mpimux/prober"), "route"}, {{"MPI_DLL_NAME", mpi.library}});
+    const auto from = [&](const std::string& stage) { return occurrences(route, "\t" + stage + "\t"); };
     INFO(mpi.name);
-    CHECK(sources["missing"].empty());
-    CHECK(sources["direct"].size() + sources["adapter"].size() + sources["emulation"].size() == 666);
+    CHECK(from("missing") == 0);
+    CHECK(from("direct") + from("adapter") + from("emulation") == 666);
   }
 }
 

@@ -1,4 +1,4 @@
-// What the tests that drive checked_text programs share.
+// What the tests that drive whole programs share.
 #pragma once
 
 #include <doctest/doctest.h>
