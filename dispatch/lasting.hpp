@@ -28,6 +28,7 @@ inline void keep_until_reused(std::intptr_t request, void* memory) noexcept {
     int next = 0;
   };
   static std::mutex mutex;
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): the request is under way, and cannot fail now
   static auto& kept = *new std::unordered_map<std::intptr_t, Places>;
   const std::lock_guard lock(mutex);
   Places& places = kept[request];

@@ -53,8 +53,8 @@ std::vector<Place> usual_places() {
 
 std::vector<std::string> library_folders(const std::string& place) {
   std::vector<std::string> folders;
-  for (const char* below :
-       {"", "/lib/" MPIMUX_MULTIARCH, "/lib/release", "/lib", "/lib64", "/intel64/lib/release"}) {
+  const char* const multiarch = "/lib/" MPIMUX_MULTIARCH;
+  for (const char* below : {"", multiarch, "/lib/release", "/lib", "/lib64", "/intel64/lib/release"}) {
     if (is_folder(place + below)) folders.push_back(place + below);
   }
   return folders;

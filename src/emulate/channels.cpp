@@ -86,7 +86,7 @@ Channel next_channel(MPI_Comm comm, int peer, int tag, bool sends) {
   for (MPI_Comm holder : {comm, MPI_COMM_WORLD}) {
     if (result_of<int>(own.Comm_get_attr, holder, MPI_TAG_UB, &last_tag) != 0) break;
   }
-  require(tag >= 0 && tag <= *last_tag, MPI_ERR_TAG, comm);
+  require(last_tag != nullptr && tag >= 0 && tag <= *last_tag, MPI_ERR_TAG, comm);
   if (peer == MPI_PROC_NULL) return {comm, peer, tag};
   Record& record = record_of(comm);
   std::unique_lock lock(mutex);

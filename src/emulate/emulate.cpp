@@ -14,7 +14,7 @@ void Dormant::wake() {
   for (std::size_t i = 0; i < count_; ++i) {
     const auto [function, target] = targets_[i];
     publish(self[function], target);
-    surroundings().reroute(function, target);
+    surroundings().reroute(function, target);  // NOLINT(clang-analyzer-core.CallAndMessage): set by supply
   }
   awake_ = true;
 }

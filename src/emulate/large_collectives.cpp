@@ -50,6 +50,7 @@ class Arrays {
   }
   Arrays(const Arrays&) = delete;
   Arrays& operator=(const Arrays&) = delete;
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it supposes that malloc may return MPI_IN_PLACE
   ~Arrays() { std::free(memory_); }
 
   template <class Element>

@@ -30,6 +30,9 @@ class Handles {
     for (const Constant& row : Kind::constants) {
       predefined<Vendor>[row.standard] = static_cast<Handle>(resolve(row.*Vendor::column, find, null));
     }
+    for (const Constant& row : Kind::constants) {
+      if (is_absent(row.standard)) first_absent_ = std::min<std::uintptr_t>(first_absent_, row.standard);
+    }
     if constexpr (hashed) {
       while (!try_to_fill_hash()) multiplier_ += 0x3c6ef372;
       const auto value = [](const Constant& row) { return predefined<Vendor>[row.standard]; };
@@ -42,6 +45,15 @@ class Handles {
   }
 
   static Handle null() { return predefined<Vendor>[null_handle<Kind>]; }
+
+  static bool is_absent(std::intptr_t handle) {
+    return is_predefined(handle) && handle != null_handle<Kind> && predefined<Vendor>[handle] == null();
+  }
+
+  // As cheap as is_predefined. Most constants that are not absent pass it.
+  static bool is_surely_present(std::intptr_t handle) {
+    return static_cast<std::uintptr_t>(handle) < first_absent_;
+  }
 
   // The result is left wide: narrowing it would cost a move, and C ignores the upper half of an int.
   static std::intptr_t to_vendor(std::intptr_t handle) {
@@ -102,6 +114,7 @@ class Handles {
     return true;
   }
 
+  static inline std::uintptr_t first_absent_ = Standard::predefined_limit;
   static inline Handle lowest_ = 0;
   static inline Unsigned span_ = 0;
   static inline std::uint32_t multiplier_ = 0x9e3779b1;

@@ -69,6 +69,22 @@ void* error_string() {
   });
 }
 
+// This is how a program learns that an optional datatype is absent (MPI 5.0, section 20.4).
+template <class Link, Function function>
+void* type_size() {
+  using Size = std::conditional_t<function == Function::Type_size, int, MPI_Count>;
+  if (Link::callee[function] == nullptr) return nullptr;
+  return address_of(+[](Caller<Link, kind::Datatype> datatype, Size* size) {
+    if constexpr (ToBackEnd<Link>) {
+      using Types = Handles<typename Link::Vendor, kind::Datatype>;
+      if (Types::is_surely_present(datatype)) [[likely]]
+        return finish<Link>(call<Link, function>(predefined<typename Link::Vendor>[datatype], size));
+      if (Types::is_absent(datatype) && size != nullptr) return *size = MPI_UNDEFINED, MPI_SUCCESS;
+    }
+    return finish<Link>(call<Link, function>(inward<Link, kind::Datatype>(datatype), size));
+  });
+}
+
 // In both forms of the call, the constants are the last of the integers (MPI 5.0, section 5.1.13).
 template <class Link>
 void convert_contents(int combiner, int* integers, MPI_Count count) {

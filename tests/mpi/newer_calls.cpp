@@ -71,6 +71,20 @@ TEST_CASE("MPI_Type_get_value_index") {
   CHECK(pair == MPI_DOUBLE_INT);
 }
 
+TEST_CASE("the size of an optional datatype that the back end lacks is MPI_UNDEFINED") {
+  for (const auto& [type, bytes] :
+       {std::pair{MPI_REAL2, 2}, {MPI_COMPLEX4, 4}, {MPI_INTEGER16, 16}, {MPI_LOGICAL16, 16}}) {
+    int size = 0;
+    MPI_Count large = 0;
+    OK(MPI_Type_size(type, &size));
+    OK(MPI_Type_size_c(type, &large));
+    CHECK((size == bytes || size == MPI_UNDEFINED));
+    CHECK(large == size);
+  }
+  int size = 0;
+  CHECK(MPI_Type_size(MPI_DATATYPE_NULL, &size) != MPI_SUCCESS);
+}
+
 TEST_CASE("splitting by hardware and by resource") {
   MPI_Info info = MPI_INFO_NULL;
   OK(MPI_Get_hw_resource_info(&info));

@@ -170,7 +170,7 @@ TEST_CASE("no real MPI leaves a function missing") {
     const auto from = [&](const std::string& stage) { return occurrences(route, "\t" + stage + "\t"); };
     INFO(mpi.name);
     CHECK(from("missing") == 0);
-    CHECK(from("direct") + from("adapter") + from("emulation") == 666);
+    CHECK(from("direct") + from("adapter") + from("emulation") == 664);
   }
 }
 
