@@ -53,7 +53,7 @@ MPIMUX_INLINE int mpimux_type_struct_(mpimux_struct_maker_* create, int count, c
   MPI_Aint* kept_places;
   MPI_Datatype* kept_types;
   int* kept_lengths;
-  MPI_Datatype plain;
+  MPI_Datatype plain = MPI_DATATYPE_NULL;
   for (i = 0; types && i < count; i++) has_marker |= types[i] == MPI_LB || types[i] == MPI_UB;
   if (!has_marker || !lengths || !places) return create(count, lengths, places, types, made);
 

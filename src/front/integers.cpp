@@ -28,6 +28,7 @@ std::uintptr_t mpimux_heap_start() noexcept {
 
 int mpimux_integer_of(std::uintptr_t handle) noexcept {
   static std::mutex mutex;
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): MPI_Comm_toint and its kin have no way to fail
   static auto& numbers = *new std::unordered_map<std::uintptr_t, std::uint32_t>;
   static std::uint32_t last = Regions::first_integer >> Regions::place_bits;
   const std::uintptr_t start = handle & ~Regions::place_mask;

@@ -21,6 +21,7 @@ int make_struct(int count, const int* lengths, const MPI_Aint* places, const Dat
                 MPI_Datatype* made) {
   const auto [lower, upper] = bound_markers();
   std::vector<MPI_Datatype> wide;
+  wide.reserve(std::max(count, 0));
   for (int i = 0; i < count; ++i)
     wide.push_back(types[i] == lower   ? MPI_LB
                    : types[i] == upper ? MPI_UB

@@ -26,7 +26,7 @@ void note_error(MPI_Comm* comm, int* code, ...) {
 
 template <int... number>
 auto all_operators(std::integer_sequence<int, number...> /*numbers*/) {
-  return std::array{add_and<number>...};
+  return std::array<MPI_User_function*, sizeof...(number)>{add_and<number>...};
 }
 template <int... number>
 auto all_handlers(std::integer_sequence<int, number...> /*numbers*/) {

@@ -7,7 +7,7 @@ std::string value_of(MPI_Info info, const char* key, int room = 100) {
   std::string value(room, '\0');
   int found = 0;
   OK(MPI_Info_get_string(info, key, &room, value.data(), &found));
-  return found != 0 ? value.c_str() + (" of " + std::to_string(room)) : "none";
+  return found != 0 ? value.substr(0, value.find('\0')) + " of " + std::to_string(room) : "none";
 }
 
 }  // namespace

@@ -65,7 +65,9 @@ TEST_SUITE("fortran") {
       if (symbol.defined()) addresses[std::string(symbol.name)] = symbol.entry->st_value;
     }
     int procedures = 0;
-    for (const auto& [upper, address] : addresses) {
+    for (const auto& entry : addresses) {
+      const std::string& upper = entry.first;
+      const auto address = entry.second;
       if (!upper.starts_with("MPI_")) continue;
       ++procedures;
       INFO(upper);
