@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "loader/elf.hpp"
+#include "loader/environment.hpp"
 #include "loader/failure.hpp"
 
 namespace mpimux::loader {
@@ -59,7 +60,10 @@ bool holds(std::span<const Elf64_Phdr> segments, Elf64_Addr offset) {
 Library::Library(void* handle) : object_(static_cast<link_map*>(handle)) {}
 
 Library Library::open(const std::string& path, int flags) {
-  void* handle = dlopen(path.c_str(), flags | RTLD_LAZY | RTLD_NODELETE);
+  // The mark tells redirect.so that the real library is meant. It cannot go by the caller, as a sanitizer
+  // stands in for every caller of dlopen.
+  const bool is_audited = raw_variable("LD_AUDIT") != nullptr && path.starts_with('/');
+  void* handle = dlopen((is_audited ? "/." + path : path).c_str(), flags | RTLD_LAZY | RTLD_NODELETE);
   if (handle == nullptr) throw Failure("cannot be loaded: ", dlerror());
   return Library(handle);
 }

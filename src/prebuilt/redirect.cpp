@@ -91,8 +91,10 @@ const char* front_for(Text name) {
 unsigned la_version(unsigned /*version*/) { return 1; }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is glibc's
-char* la_objsearch(const char* wanted, uintptr_t* requester, unsigned flag) {
+char* la_objsearch(const char* wanted, uintptr_t* /*requester*/, unsigned flag) {
   char* const unchanged = const_cast<char*>(wanted);
+  // The mark of loader::Library::open.
+  if (flag == LA_SER_ORIG && Text(wanted).starts_with("/./")) return unchanged + 2;
   const Text name = Text(wanted).after_last('/');
   if (flag != LA_SER_ORIG || !starts_with_any(name, "libmpi", "libfmpich")) return unchanged;
   // What the Open MPI front names in place of a real Open MPI.
@@ -101,9 +103,7 @@ char* la_objsearch(const char* wanted, uintptr_t* requester, unsigned flag) {
                ? const_cast<char*>(back_end.start)
                : unchanged;
   }
-  const bool is_loading_back_end =
-      Text(reinterpret_cast<link_map*>(*requester)->l_name).ends_with("/libmpi_abi.so.1");
-  const char* front = is_loading_back_end ? nullptr : front_for(name);
+  const char* front = front_for(name);
   const Text folder = own_folder();
   // The dynamic linker holds its lock, and copies the name.
   static char path[4096 + 64];

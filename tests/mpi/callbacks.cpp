@@ -30,7 +30,7 @@ auto all_operators(std::integer_sequence<int, number...> /*numbers*/) {
 }
 template <int... number>
 auto all_handlers(std::integer_sequence<int, number...> /*numbers*/) {
-  return std::array{note_error<number>...};
+  return std::array<MPI_Comm_errhandler_function*, sizeof...(number)>{note_error<number>...};
 }
 
 int copy_plus_state(MPI_Comm comm, int keyval, void* state, void* value, void* copy, int* flag) {

@@ -45,6 +45,14 @@ TEST_SUITE("prebuilt") {
     }
   }
 
+  TEST_CASE("a program under AddressSanitizer, which intercepts dlopen, runs on both families") {
+    for (const std::string vendor : vendors) {
+      const std::string program = built_with(vendor, {"-fsanitize=address"});
+      for (const Mpi* mpi : {&mpich(), &openmpi()})
+        CHECK_HAS(succeed(on(*mpi, {program}), {{"ASAN_OPTIONS", "detect_leaks=0"}}), greeting(*mpi));
+    }
+  }
+
   TEST_CASE("an rpath, a script and a library that is loaded late all switch") {
     for (const std::string vendor : vendors) {
       const Mpi& other = other_than(vendor);
