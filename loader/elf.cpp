@@ -78,13 +78,16 @@ Elf Elf::open(const std::string& path) {
   struct stat status {};
   const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
   const auto size = static_cast<std::size_t>(status.st_size);
-  void* bytes = regular && size > 0 ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
+  // Valgrind takes a readable mapping for the start of loading the library, and aborts when that really
+  // comes.
+  void* bytes = regular && size > 0 ? mmap(nullptr, size, PROT_NONE, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
   const int error = errno;
   close(descriptor);
   if (!regular) throw Failure("is not a regular file");
   if (size == 0) throw Failure("is empty");
   if (bytes == MAP_FAILED) throw Failure("cannot be read: ", std::strerror(error));
   std::shared_ptr<void> mapping(bytes, [size](void* start) { munmap(start, size); });
+  if (mprotect(bytes, size, PROT_READ) != 0) throw Failure("cannot be read: ", std::strerror(errno));
   Elf elf = from_bytes({static_cast<const char*>(bytes), size});
   elf.mapping_ = std::move(mapping);
   return elf;

@@ -24,6 +24,13 @@ TEST_CASE("AddressSanitizer") {
     CHECK_HAS(succeed(on(mpi, {program}), {{"ASAN_OPTIONS", "detect_leaks=0"}}), "hello 1 of 2");
 }
 
+TEST_CASE("Valgrind, with a wrapper") {
+  const std::string tool = compile_library("../../examples/count.c", "libcount.so");
+  CHECK_HAS(succeed({"valgrind", "-q", "--tool=none", hello()},
+                    {{"MPI_DLL_NAME", "mpich"}, {"MPI_WRAP_DLL_NAME", tool}}),
+            "hello 0 of 1");
+}
+
 TEST_CASE("a preloaded jemalloc") {
   for (const Mpi& mpi : {mpich(), openmpi()}) {
     const auto outcome = run(on(mpi, {"env", "LD_PRELOAD=libjemalloc.so.2", hello()}));
