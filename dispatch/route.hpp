@@ -17,8 +17,8 @@ struct Wrapper {
 };
 
 struct Route {
-  std::string library, vendor, abi;  // of the back end
-  std::vector<Wrapper> wrappers;     // outermost first
+  std::string library, lineage, abi;  // of the back end
+  std::vector<Wrapper> wrappers;      // outermost first
   std::array<Source, function_count> sources{};
   Slots targets{};
   Table native{};                // the back end's own functions; null for those that it lacks

@@ -36,8 +36,7 @@ std::string canonical_name(const std::string& text) {
 
 // A launcher's vendor names a family: Hydra comes with MPICH and with MVAPICH.
 bool goes_with(const Installation& installation, const std::string& launcher_vendor) {
-  const std::string& vendor = installation.identity.vendor;
-  return vendor == launcher_vendor || (launcher_vendor == "mpich" && vendor == "mvapich");
+  return installation.identity.lineage == launcher_vendor;
 }
 
 std::vector<Installation> beside_launcher() {
@@ -130,7 +129,7 @@ std::optional<Choice> by_launcher() {
 }
 
 Choice by_default() {
-  auto found = first_found([](auto& each) { return each.fault.empty() && each.identity.vendor == "mpich"; });
+  auto found = first_found([](auto& each) { return each.fault.empty() && each.vendor() == "mpich"; });
   if (!found) found = first_found([](auto& each) { return each.fault.empty(); });
   if (!found) found = first_found([](auto&) { return true; });
   if (!found) {
@@ -172,8 +171,8 @@ Choice choose_back_end(const Setting& wanted) {
   Choice choice = choose(wanted);
   const Installation& chosen = choice.installation;
   if (!chosen.fault.empty()) throw Failure(choice.refusal(chosen.fault));
-  narrate("chose ", chosen.library, " (", chosen.identity.vendor, ", ", name_of(chosen.identity.abi),
-          " ABI) for ", choice.origin, ": ", chosen.why);
+  narrate("chose ", chosen.library, " (", name_of(chosen.identity.abi), " ABI) for ", choice.origin, ": ",
+          chosen.why);
   return choice;
 }
 

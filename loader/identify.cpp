@@ -34,12 +34,10 @@ Abi abi_of(const Symbols& symbols) {
   throw Failure("is an MPI whose ABI is neither MPICH's, Open MPI's nor the standard one of MPI 5.0");
 }
 
-std::string vendor_of(const Elf& elf, const Symbols& symbols, Abi abi) {
+std::string lineage_of(const Symbols& symbols, Abi abi) {
   if (symbols.mentions("ompi_")) return "openmpi";
   if (symbols.mentions("I_MPI_")) return "intel";
-  if (abi != Abi::mpich && !symbols.mentions("MPIR_")) return "other";
-  // MVAPICH exports nothing that MPICH does not.
-  return elf.contains_text("MVAPICH") ? "mvapich" : "mpich";
+  return abi == Abi::mpich || symbols.mentions("MPIR_") ? "mpich" : "other";
 }
 
 }  // namespace
@@ -59,7 +57,7 @@ Identity identify_mpi(const std::string& path) {
   if (symbols.defines(front_marker)) throw Failure("is mpimux's own front library, not a back end");
   if (!symbols.defines("PMPI_Init")) throw Failure("is not an MPI library: it does not define PMPI_Init");
   const Abi abi = abi_of(symbols);
-  return {abi, vendor_of(elf, symbols, abi)};
+  return {abi, lineage_of(symbols, abi)};
 }
 
 std::optional<Abi> abi_of_soname(std::string_view soname) {

@@ -14,7 +14,7 @@ const char* name_of(Abi abi);
 
 struct Identity {
   Abi abi = Abi::standard;
-  std::string vendor;  // mpich, openmpi, intel, mvapich or other
+  std::string lineage;  // the vendor, but mpich for MVAPICH: mpich, openmpi, intel or other
 };
 
 // The text of a Failure completes "the file ...".

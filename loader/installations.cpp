@@ -50,6 +50,7 @@ bool search_place(const std::string& place, std::vector<std::string>& seen,
         if (!installation.fault.empty() && ((found_one && name.ends_with(".so")) || is_own_front(library)))
           continue;
         seen.push_back(library);
+        installation.name = installation.vendor();
         if (visit(std::move(installation))) return true;
       }
       found_one = true;
@@ -67,10 +68,16 @@ Installation Installation::of_library(const std::string& path) {
     installation.identity = identify_mpi(installation.library);
   } catch (const Failure& failure) {
     installation.fault = failure.what();
-    installation.identity.vendor = vendor_by_file_name(path);
+    installation.identity.lineage = vendor_by_file_name(path);
   }
-  installation.name = installation.identity.vendor;
   return installation;
+}
+
+// MVAPICH exports nothing that MPICH does not.
+std::string Installation::vendor() const {
+  const bool is_mvapich =
+      identity.lineage == "mpich" && fault.empty() && Elf::open(library).contains_text("MVAPICH");
+  return is_mvapich ? "mvapich" : identity.lineage;
 }
 
 std::string Installation::prefix() const {
@@ -84,7 +91,7 @@ std::string Installation::prefix() const {
 
 std::string Installation::launcher() const {
   // Debian's two MPIs share a prefix, where plain mpiexec may be either's.
-  const bool open_mpi = identity.vendor == "openmpi";
+  const bool open_mpi = identity.lineage == "openmpi";
   const std::string folder = prefix() + "/bin/";
   if (is_executable(folder + (open_mpi ? "mpiexec.openmpi" : "mpiexec.mpich"))) {
     return folder + (open_mpi ? "mpiexec.openmpi" : "mpiexec.mpich");
@@ -103,7 +110,7 @@ std::string qualified_name(const Installation& installation) {
   std::replace_if(
       label.begin(), label.end(),
       [](char letter) { return std::string_view(" ,;:\t\n").find(letter) != std::string_view::npos; }, '_');
-  return concat(installation.identity.vendor, "@", label);
+  return concat(installation.vendor(), "@", label);
 }
 
 std::vector<Installation> installations_in(const std::string& place) {

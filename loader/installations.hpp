@@ -19,6 +19,8 @@ struct Installation {
 
   static Installation of_library(const std::string& path);
 
+  // It may read megabytes of the library, so a rank that is given a path does not ask.
+  [[nodiscard]] std::string vendor() const;
   [[nodiscard]] std::string prefix() const;
   // Its own mpiexec, or empty.
   [[nodiscard]] std::string launcher() const;

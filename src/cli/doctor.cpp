@@ -30,7 +30,7 @@ class Doctor {
     try {
       const auto choice = loader::choose_back_end(selection_.back_end);
       const auto& installation = choice.installation;
-      say("back end", fmt::format("{} ({}, {} ABI)", installation.library, installation.identity.vendor,
+      say("back end", fmt::format("{} ({}, {} ABI)", installation.library, installation.vendor(),
                                   name_of(installation.identity.abi)));
       say("why", fmt::format("{}: {}", choice.origin, installation.why));
       describe_route(probe(rank_variables(choice, selection_.wrappers)));

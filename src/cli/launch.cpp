@@ -151,7 +151,7 @@ Command launch_command(const loader::Choice& choice, const loader::Setting& wrap
   }
   for (const auto& [name, value] : command.variables) job.variables[name] = value;
   append(command.words,
-         installation.identity.vendor == "openmpi" ? open_mpi_arguments(job) : hydra_arguments(job));
+         installation.identity.lineage == "openmpi" ? open_mpi_arguments(job) : hydra_arguments(job));
   loader::narrate(fmt::format("running {}", fmt::join(command.words, " ")));
   return command;
 }

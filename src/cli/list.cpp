@@ -21,7 +21,7 @@ int list(ListForm form) {
     const std::string abi = installation.fault.empty() ? name_of(installation.identity.abi) : "";
     const std::string launcher = installation.launcher();
     entries.push_back({{"name", installation.name},
-                       {"vendor", installation.identity.vendor},
+                       {"vendor", installation.vendor()},
                        {"version", or_null(probed.version)},
                        {"abi", or_null(abi)},
                        {"library", installation.library},

@@ -1,5 +1,5 @@
 # The Fortran glue, which is C++ and always built; and the modules, if there is a Fortran compiler.
-mpimux_part(fortran FOLDER . USES mpimux_dispatch)
+mpimux_part(fortran FOLDER . USES mpimux_dispatch mpimux_translate)
 
 # mpimux_add_glue(TARGET DIALECT_HEADER)
 function(mpimux_add_glue target dialect)

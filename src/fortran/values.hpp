@@ -6,6 +6,7 @@
 #include "dispatch/lasting.hpp"
 #include "dispatch/scratch.hpp"
 #include "fortran/converter.hpp"
+#include "translate/vector.hpp"
 
 namespace mpimux::fortran {
 
@@ -66,7 +67,13 @@ class HandleArray : public Converter {
       : handles_(static_cast<int*>(handles)), length_(length), converted_(is_integer<Kind> ? 0 : length) {
     if (is_integer<Kind> || refusal() != MPI_SUCCESS) return;
     auto* const converted = converted_.data();
-    for (std::int64_t i = 0; i < length; ++i)
+    std::int64_t i = 0;
+    if constexpr (has_vector_loops) {
+      if (length >= 8)
+        i = translate::vector::requests_from_program(static_cast<const std::uint32_t*>(handles), converted,
+                                                     length, null);
+    }
+    for (; i < length; ++i)
       converted[i] = reads ? Dialect::to_c<Kind>(static_cast<const int*>(handles)[i]) : unwritten;
   }
   [[nodiscard]] int refusal() const {
@@ -79,12 +86,22 @@ class HandleArray : public Converter {
     if (!writes || is_integer<Kind>) return;
     int* const handles = handles_;
     const auto* const converted = converted_.data();
-    for (std::int64_t i = 0, length = length_; i < length; ++i) {
+    std::int64_t i = 0;
+    if constexpr (has_vector_loops) {
+      if (length_ >= 8)
+        i = translate::vector::null_requests(converted, reinterpret_cast<std::uint32_t*>(handles), length_,
+                                             null);
+    }
+    for (const std::int64_t length = length_; i < length; ++i) {
       if (reads || converted[i] != unwritten) handles[i] = Dialect::to_fortran<Kind>(converted[i]);
     }
   }
 
  private:
+  static constexpr bool has_vector_loops =
+      reads && std::is_same_v<Kind, kind::Request> && std::is_same_v<Dialect::Abi, abi::Standard>;
+  static constexpr std::uint32_t null = Kind::constants[0].standard;
+
   int* handles_;
   std::int64_t length_;
   Scratch<std::intptr_t, 256> converted_;

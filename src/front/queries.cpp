@@ -3,6 +3,7 @@
 
 #include "dispatch/core.hpp"
 #include "front/route.hpp"
+#include "loader/installations.hpp"
 
 namespace {
 
@@ -20,7 +21,7 @@ std::optional<mpimux::Function> named(const char* name) {
 int ask_back_end(std::initializer_list<const char*> names) {
   // MPICH ends the process if it is asked before it has started.
   int started = 0;
-  if (route().vendor != "openmpi" && route().vendor != "other" &&
+  if (route().lineage != "openmpi" && route().lineage != "other" &&
       (mpimux::own.Initialized(&started), started == 0))
     return 0;
   for (const char* name : names) {
@@ -63,7 +64,14 @@ const mpimux::Table* mpimux_direct_calls(const char* abi) {
 }
 
 const char* mpimux_version() { return MPIMUX_VERSION; }
-const char* mpimux_back_end_name() { return route().vendor.c_str(); }
+const char* mpimux_back_end_name() try {
+  static const std::string& name =
+      *new std::string(mpimux::loader::Installation::of_library(route().library).vendor());
+  return name.c_str();
+} catch (const std::exception&) {
+  return route().lineage.c_str();
+}
+
 const char* mpimux_back_end_abi() { return route().abi.c_str(); }
 const char* mpimux_back_end_library() { return route().library.c_str(); }
 int mpimux_wrapper_count() { return static_cast<int>(route().wrappers.size()); }

@@ -122,7 +122,7 @@ void build(Route& route) {
   const auto choice = loader::choose_back_end(loader::setting(loader::variable::back_end));
   const auto& identity = choice.installation.identity;
   route.library = choice.installation.library;
-  route.vendor = identity.vendor;
+  route.lineage = identity.lineage;
   route.abi = name_of(identity.abi);
   route.wrappers = find_wrappers(identity.abi, route.library);
 

@@ -70,7 +70,7 @@ void explain_exit() {
   if (!starting) return;
   const auto launcher = loader::detect_launcher();
   if (!launcher || launcher->vendor.empty()) return;
-  const bool is_open_mpi = loader::Installation::of_library(back_end_path).identity.vendor == "openmpi";
+  const bool is_open_mpi = loader::Installation::of_library(back_end_path).identity.lineage == "openmpi";
   if (is_open_mpi == (launcher->vendor == "openmpi")) return;
   loader::report(concat(launcher->name, " started ", launcher->job_size.value, " ranks, but the back end ",
                         back_end_path, " could not start under it: they do not work together. ",

@@ -12,6 +12,7 @@ module use_mpi
 contains
   subroutine test_use_mpi
     call test_indices
+    call test_many_requests
     call test_attributes
     call test_errors
     call test_strings
@@ -38,6 +39,30 @@ contains
     call MPI_Waitsome(3, requests, done, places, statuses, e)
     call check(done == 1 .and. places(1) == 2 .and. statuses(MPI_TAG, 1) == 9, 'MPI_Waitsome counts from one')
     call check(all(requests == MPI_REQUEST_NULL), 'MPI_Waitsome frees its requests')
+  end subroutine
+
+  ! Enough for the vector loops, with null and persistent requests among them.
+  subroutine test_many_requests
+    integer :: requests(43), place, i
+    integer, volatile :: got(43)
+    logical :: flag
+    requests = MPI_REQUEST_NULL
+    got = 0
+    do i = 2, 42, 2
+      if (i /= 30) call MPI_Irecv(got(i), 1, MPI_INTEGER, 0, i, MPI_COMM_SELF, requests(i), e)
+    end do
+    call MPI_Recv_init(got(30), 1, MPI_INTEGER, 0, 30, MPI_COMM_SELF, requests(30), e)
+    call MPI_Start(requests(30), e)
+    call MPI_Send(22, 1, MPI_INTEGER, 0, 22, MPI_COMM_SELF, e)
+    call MPI_Waitany(43, requests, place, MPI_STATUS_IGNORE, e)
+    call MPI_Testall(43, requests, flag, MPI_STATUSES_IGNORE, e)
+    call check(place == 22 .and. .not. flag .and. count(requests /= MPI_REQUEST_NULL) == 20, 'one of many requests')
+    do i = 2, 42, 2
+      if (i /= 22) call MPI_Send(i, 1, MPI_INTEGER, 0, i, MPI_COMM_SELF, e)
+    end do
+    call MPI_Waitall(43, requests, MPI_STATUSES_IGNORE, e)
+    call check(all(got(2::2) == [(i, i = 2, 42, 2)]) .and. count(requests /= MPI_REQUEST_NULL) == 1, 'many requests')
+    call MPI_Request_free(requests(30), e)
   end subroutine
 
   subroutine add_state(old, keyval, state, value, copy, flag, ierror)

@@ -233,9 +233,17 @@ static void check_flat_memory(int rounds) {
     MPI_Type_free(&type);
   };
   for (int i = 0; i < 1000; ++i) round();
+  // No rank may run ahead: Intel MPI allocates half a MiB for messages that come unexpected.
+  const Duplicate comm;
+  std::vector<MPI_Request> finished(size_of());
+  for (int rank = 0; rank < size_of(); ++rank)
+    OK(MPI_Irecv(nullptr, 0, MPI_INT, rank, 0, comm, &finished[rank]));
+  OK(MPI_Barrier(comm));
   const long before = heap_in_use();
   for (int i = 0; i < rounds; ++i) round();
   CHECK(heap_in_use() - before < 100000);
+  for (int rank = 0; rank < size_of(); ++rank) OK(MPI_Send(nullptr, 0, MPI_INT, rank, 0, comm));
+  OK(MPI_Waitall(size_of(), finished.data(), MPI_STATUSES_IGNORE));
 }
 
 TEST_CASE("memory stays flat over a million calls") { check_flat_memory(100000); }

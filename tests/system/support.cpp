@@ -112,7 +112,7 @@ std::string version_of(const Mpi& mpi) {
 std::string headers_of(const Mpi& mpi) {
   const fs::path folder = fs::path(mpi.library).parent_path();
   const fs::path include = fs::path(mpi.prefix()) / "include";
-  for (const auto& candidate : {include / folder.filename() / mpi.identity.vendor, include}) {
+  for (const auto& candidate : {include / folder.filename() / mpi.vendor(), include}) {
     if (fs::exists(candidate / "mpi.h")) return candidate;
   }
   return {};
