@@ -159,7 +159,7 @@ function drawRanks() {
       bar(colour, from, seconds);
       from += seconds;
     }
-    if (i % Math.ceil(48 / step) === 0) label(pen, `${rank.rank}`, x + thickness / 2, bottom + 10, 'center');
+    if (i % Math.ceil(48 / step) === 0 && x < width - 16) label(pen, `${rank.rank}`, x + thickness / 2, bottom + 10, 'center');
   });
   for (const part of [0, 0.5, 1]) label(pen, duration(part * most), left - 6, bottom - part * most * scale, 'right');
   explainOnHover('ranks', x => {

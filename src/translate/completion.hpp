@@ -32,6 +32,16 @@ struct Listed {
   const int* indices;
 };
 
+// How many statuses the call has written.
+template <class Completed>
+int status_count(const Completed& completed, int length) {
+  if constexpr (Completed::whole_array) {
+    return completed.any() ? length : 0;
+  } else {
+    return completed.count(length);
+  }
+}
+
 inline Started started() { return {}; }
 inline IfSet if_set(const int* flag) { return {flag}; }
 inline Only only(const int* index) { return {index}; }

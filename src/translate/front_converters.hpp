@@ -219,13 +219,7 @@ requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed
     return is_ignored(statuses_) ? MPI_STATUSES_IGNORE : written_.data();
   }
 
-  void done() const {
-    if constexpr (Completed::whole_array) {
-      convert(completed_.any() ? length_ : 0);
-    } else {
-      convert(completed_.count(length_));
-    }
-  }
+  void done() const { convert(status_count(completed_, length_)); }
   void failed(int callee_code) const {
     if (outward_error<Link>(callee_code) != outward_error<Link>(MPI_ERR_IN_STATUS)) return;
     Completed::whole_array ? convert(length_) : done();

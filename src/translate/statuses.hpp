@@ -175,13 +175,7 @@ requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed
     return !is_short && statuses_ == MPI_STATUSES_IGNORE ? ignored_status<Link>() : written_.data();
   }
 
-  void done() const {
-    if constexpr (Completed::whole_array) {
-      convert(completed_.any() ? length_ : 0);
-    } else {
-      convert(completed_.count(length_));
-    }
-  }
+  void done() const { convert(status_count(completed_, length_)); }
 
   // Error codes are set only along with MPI_ERR_IN_STATUS (MPI 5.0, section 3.2.5).
   void failed(int callee_code) const {
