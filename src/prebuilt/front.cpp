@@ -47,6 +47,7 @@ void connect() {
         "BACKEND`.");
   }
   Slots targets{mpi_adapters(below.mpi), pmpi_adapters(below.pmpi)};
+  accept_bound_markers(targets);
   if (const Table* direct = mpimux_direct_calls(is_mpich ? "mpich" : "openmpi")) {
     for (const Function function : all_functions) {
       const bool converts_handles = std::string_view(mpi_name(function)).ends_with("int");

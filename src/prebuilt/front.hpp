@@ -14,6 +14,8 @@ inline constexpr bool is_mpich = std::is_same_v<Vendor, abi::Mpich>;
 Table mpi_adapters(const Table& callee);
 Table pmpi_adapters(const Table& callee);
 
+// Vendors take MPI_LB and MPI_UB in the newer calls too.
+void accept_bound_markers(Slots& adapters);
 // The vendor's MPI_LB and MPI_UB.
 std::array<std::intptr_t, 2> bound_markers();
 

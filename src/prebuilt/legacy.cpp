@@ -1,5 +1,6 @@
 // What both vendors export beyond the standard ABI: conversions for Fortran, and the calls that MPI 3.0
 // removed. Every MPI_ name here is the front's own, in the vendor's ABI.
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -16,16 +17,21 @@ int copy_status(const void* from, void* to) {
   return MPI_SUCCESS;
 }
 
+// mpimux's own MPI_LB or MPI_UB for the vendor's, and null for any other type.
+MPI_Datatype marker_for(Datatype type) {
+  static const auto markers = bound_markers();
+  return type == markers[0] ? MPI_LB : type == markers[1] ? MPI_UB : nullptr;
+}
+
 template <auto& create>
 int make_struct(int count, const int* lengths, const MPI_Aint* places, const Datatype* types,
                 MPI_Datatype* made) {
-  const auto [lower, upper] = bound_markers();
-  std::vector<MPI_Datatype> wide;
-  wide.reserve(std::max(count, 0));
-  for (int i = 0; i < count; ++i)
-    wide.push_back(types[i] == lower   ? MPI_LB
-                   : types[i] == upper ? MPI_UB
-                                       : reinterpret_cast<MPI_Datatype>(types[i]));
+  if (types == nullptr || count <= 0 || std::none_of(types, types + count, marker_for))
+    return create(count, lengths, places, reinterpret_cast<const MPI_Datatype*>(types), made);
+  std::vector<MPI_Datatype> wide(count);
+  std::transform(types, types + count, wide.begin(), [](Datatype type) {
+    return marker_for(type) != nullptr ? marker_for(type) : reinterpret_cast<MPI_Datatype>(type);
+  });
   const auto narrowing = [](int kept, const int* kept_lengths, const MPI_Aint* kept_places,
                             const MPI_Datatype* kept_types, MPI_Datatype* plain) {
     const auto* values = reinterpret_cast<const std::intptr_t*>(kept_types);
@@ -37,7 +43,30 @@ int make_struct(int count, const int* lengths, const MPI_Aint* places, const Dat
   return mpimux_type_struct_(narrowing, count, lengths, places, wide.data(), made);
 }
 
+template <bool profiling>
+decltype(Table::Type_create_struct) create_below = nullptr;
+
+template <bool profiling>
+void accept_markers(Table& adapters) {
+  create_below<profiling> = adapters.Type_create_struct;
+  static const auto get_name = adapters.Type_get_name;
+  adapters.Type_create_struct = [](int count, const int* lengths, const MPI_Aint* places,
+                                   const MPI_Datatype* types, MPI_Datatype* made) {
+    return make_struct<create_below<profiling>>(count, lengths, places,
+                                                reinterpret_cast<const Datatype*>(types), made);
+  };
+  adapters.Type_get_name = [](MPI_Datatype type, char* name, int* length) {
+    MPI_Datatype marker = marker_for(static_cast<Datatype>(reinterpret_cast<std::intptr_t>(type)));
+    return marker != nullptr ? own.Type_get_name(marker, name, length) : get_name(type, name, length);
+  };
+}
+
 }  // namespace
+
+void accept_bound_markers(Slots& adapters) {
+  accept_markers<false>(adapters.mpi);
+  accept_markers<true>(adapters.pmpi);
+}
 
 #define MPIMUX_INLINE extern "C" MPIMUX_PUBLIC
 #define MPIMUX_STATUS_COPY(name) \

@@ -45,6 +45,11 @@ TEST_SUITE("prebuilt") {
     }
   }
 
+  TEST_CASE("MPI_LB and MPI_UB work in the newer calls on the other family") {
+    const std::string program = compile("bounds.c", "bounds", {}, "mpicc.mpich");
+    CHECK_HAS(succeed(on(openmpi(), {program})), "from -8 for 40 to MPI_UB");
+  }
+
   TEST_CASE("a program under AddressSanitizer, which intercepts dlopen, runs on both families") {
     for (const std::string vendor : vendors) {
       const std::string program = built_with(vendor, {"-fsanitize=address"});
