@@ -2,6 +2,8 @@
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O2)  # inside a project that has chosen none, and whose own flags stay as they are
 endif()
 
 set(CMAKE_CXX_STANDARD 20)
