@@ -21,7 +21,6 @@ class Elf {
     const Elf64_Sym* entry;
 
     [[nodiscard]] bool defined() const { return entry->st_shndx != SHN_UNDEF; }
-    [[nodiscard]] bool weak() const { return ELF64_ST_BIND(entry->st_info) == STB_WEAK; }
   };
 
   // A place that the dynamic linker fills with a symbol's address.

@@ -42,7 +42,11 @@ Type repeated(MPI_Count count, MPI_Aint stride, MPI_Datatype type) {
 }  // namespace
 
 MPI_Count extent_of(MPI_Datatype type) { return bounds_of(type).extent; }
-MPI_Count size_of(MPI_Datatype type) { return result_of<MPI_Count>(own.Type_size_x, type); }
+MPI_Count size_of(MPI_Datatype type) {
+  const auto size = result_of<MPI_Count>(own.Type_size_x, type);
+  require(size != MPI_UNDEFINED, MPI_ERR_TYPE);
+  return size;
+}
 
 MPI_Count times(MPI_Count first, MPI_Count second) {
   MPI_Count product = 0;

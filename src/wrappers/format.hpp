@@ -10,8 +10,7 @@ namespace mpimux::format {
 inline constexpr int version = 1;
 
 // Special peers and tags. They are the standard ABI's, but for `unknown`: a process outside the world.
-inline constexpr int any_source = -1, any_tag = -2, nobody = -3, root_itself = -4, unknown = -5;
-inline constexpr int no_comm = -1;
+inline constexpr int any_source = -1, any_tag = -2, nobody = -3, unknown = -5;
 
 // Bucket 0 holds empty messages, and bucket N those of 2^(N-1) to 2^N - 1 bytes.
 inline constexpr int size_buckets = 65;

@@ -39,6 +39,7 @@ inline std::array<std::atomic<std::uint32_t>, abi::Standard::predefined_limit> p
   MPI_Count size = 0;
   if (datatype != nullptr && datatype != MPI_DATATYPE_NULL && own.Type_size_x != nullptr)
     own.Type_size_x(datatype, &size);
+  if (size == MPI_UNDEFINED) return 0;
   if (index < predefined_sizes.size()) predefined_sizes[index] = static_cast<std::uint32_t>(size);
   return size;
 }

@@ -80,6 +80,7 @@ TEST_CASE("the size of an optional datatype that the back end lacks is MPI_UNDEF
     OK(MPI_Type_size_c(type, &large));
     CHECK((size == bytes || size == MPI_UNDEFINED));
     CHECK(large == size);
+    if (size == MPI_UNDEFINED) FAILS_WITH(MPI_ERR_TYPE, MPI_Pack_size_c(1, type, MPI_COMM_WORLD, &large));
   }
   int size = 0;
   CHECK(MPI_Type_size(MPI_DATATYPE_NULL, &size) != MPI_SUCCESS);

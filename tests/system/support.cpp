@@ -42,7 +42,7 @@ std::string compile(const std::string& file, const std::string& output, const Wo
   return fs::absolute(output);
 }
 
-std::string compile_library(const std::string& file, const std::string& output, Words flags,
+std::string compile_library(const std::string& file, const std::string& output, const Words& flags,
                             const std::string& compiler) {
   return compile(file, output, Words{"-shared", "-fPIC"} + flags, compiler);
 }

@@ -35,7 +35,7 @@ std::string refuse(const Words& words, const Variables& variables, const Words& 
 // Compiles a file of tests/programs into the working folder, and returns the result's path.
 std::string compile(const std::string& file, const std::string& output, const Words& flags = {},
                     const std::string& compiler = {});
-std::string compile_library(const std::string& file, const std::string& output, Words flags = {},
+std::string compile_library(const std::string& file, const std::string& output, const Words& flags = {},
                             const std::string& compiler = {});
 const std::string& hello();
 // Builds tests/fortran in a new folder.
