@@ -129,7 +129,7 @@ std::optional<Choice> by_launcher() {
 }
 
 Choice by_default() {
-  auto found = first_found([](auto& each) { return each.fault.empty() && each.vendor() == "mpich"; });
+  auto found = first_found([](auto& each) { return each.fault.empty() && each.name.starts_with("mpich"); });
   if (!found) found = first_found([](auto& each) { return each.fault.empty(); });
   if (!found) found = first_found([](auto&) { return true; });
   if (!found) {

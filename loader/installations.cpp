@@ -110,7 +110,7 @@ std::string qualified_name(const Installation& installation) {
   std::replace_if(
       label.begin(), label.end(),
       [](char letter) { return std::string_view(" ,;:\t\n").find(letter) != std::string_view::npos; }, '_');
-  return concat(installation.vendor(), "@", label);
+  return concat(installation.name.substr(0, installation.name.find('@')), "@", label);
 }
 
 std::vector<Installation> installations_in(const std::string& place) {

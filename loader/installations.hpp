@@ -34,7 +34,7 @@ std::vector<Installation> installations_in(const std::string& place);
 void search_installations(const std::function<bool(const Installation&)>& visit);
 std::vector<Installation> all_installations();
 
-// "mpich@conda" for an MPICH in the prefix /opt/conda.
+// "mpich@conda" for an MPICH that a search has found in the prefix /opt/conda.
 std::string qualified_name(const Installation& installation);
 
 }  // namespace mpimux::loader

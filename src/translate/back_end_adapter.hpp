@@ -34,8 +34,7 @@ BackEndAdapter adapt_back_end(const Table& functions, const FindSymbol& find) {
   bind_values<Vendor>(find, kind::WithConstants{});
   error_codes<Vendor> = new ErrorCodes(vendor_errors<Link>());
   return {make_adapters<Link>(), &Link::callee, [](MPI_Datatype type) {
-            return predefined<Vendor>[reinterpret_cast<std::intptr_t>(type)] !=
-                   Handles<Vendor, kind::Datatype>::null();
+            return !Handles<Vendor, kind::Datatype>::is_absent(reinterpret_cast<std::intptr_t>(type));
           }};
 }
 
