@@ -76,6 +76,10 @@ contains
     call MPI_Comm_get_attr(comm, keyval, value, flag, e)
   end subroutine
 
+  subroutine get_tag_ub() bind(c)
+    call MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, value, flag, e)
+  end subroutine
+
   subroutine file_write() bind(c)
     call MPI_File_write_at(file, 0_MPI_OFFSET_KIND, from, 1, MPI_DOUBLE_PRECISION, status, e)
   end subroutine
@@ -229,6 +233,7 @@ contains
     call MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, keyval, value, e)
     call MPI_Comm_set_attr(comm, keyval, 7_MPI_ADDRESS_KIND, e)
     call once('get_attr', get_attr)
+    call once('get_tag_ub', get_tag_ub)
     call once('make_type', make_type)
     call once('comm_dup', comm_dup)
     call MPI_Win_allocate(64_MPI_ADDRESS_KIND, 8, MPI_INFO_NULL, comm, memory, win, e)

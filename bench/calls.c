@@ -29,6 +29,7 @@ PATTERN(alltoallw) { MPI_Alltoallw(from, &one, &zero, types, to, &one, &zero, ty
 PATTERN(neighbor_alltoall) { MPI_Neighbor_alltoall(from, 1, MPI_DOUBLE, to, 1, MPI_DOUBLE, ring); }
 PATTERN(iprobe) { MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &answer, MPI_STATUS_IGNORE); }
 PATTERN(get_attr) { MPI_Comm_get_attr(comm, keyval, &value, &answer); }
+PATTERN(get_tag_ub) { MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &value, &answer); }
 PATTERN(file_write) { MPI_File_write_at(file, 0, from, 1, MPI_DOUBLE, &status); }
 PATTERN(testany) { MPI_Testany(length, requests, &keyval, &answer, MPI_STATUS_IGNORE); }
 PATTERN(last_type_size) { MPI_Type_size(types[length - 1], &answer); }
@@ -118,6 +119,7 @@ static void measure_objects(const char* file_name) {
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &keyval, NULL);
   MPI_Comm_set_attr(comm, keyval, from);
   MEASURE(get_attr);
+  MEASURE(get_tag_ub);
   MEASURE(make_type);
   MEASURE(comm_dup);
   MPI_Win_allocate(64, 8, MPI_INFO_NULL, comm, &value, &win);

@@ -25,6 +25,7 @@ void measure(const char* name, void (*pattern)(void), int rounds) {
   if (RUNNING_ON_VALGRIND) {
     char label[100];
     snprintf(label, sizeof label, "%d %s", rounds, name);
+    CALLGRIND_ZERO_STATS;
     CALLGRIND_TOGGLE_COLLECT;
     for (int round = 0; round < rounds; round++) pattern();
     CALLGRIND_TOGGLE_COLLECT;

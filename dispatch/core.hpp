@@ -3,6 +3,20 @@
 
 #include "dispatch/slots.hpp"
 
+namespace mpimux {
+
+// What another library needs to hold a back-end adapter of its own, which agrees with this library's.
+struct AdapterState {
+  const char* abi;
+  const Table* callee;
+  const Table* own_calls;
+  void* (*find)(const char* symbol);
+  void* error_codes;
+  FunctionSet only_adapted;  // for now, MPI_X goes straight to the adapter
+};
+
+}  // namespace mpimux
+
 extern "C" {
 // Its table `own`, for another library to copy into its own.
 MPIMUX_PUBLIC const mpimux::Table* mpimux_own_calls();
@@ -16,4 +30,10 @@ MPIMUX_PUBLIC void mpimux_targets(mpimux::Slots* targets);
 // The back end's own functions, if a program with this ABI may call them itself: there is no wrapper, and it
 // imports nothing that has to be emulated. Else null.
 MPIMUX_PUBLIC const mpimux::Table* mpimux_direct_calls(const char* abi);
+
+// For one library in a process. Loads nothing. Once a route with an adapter is installed, `prepare` is
+// called. After that, `open` has the address of MPI_X for as long as that goes straight to the adapter, and
+// else null.
+MPIMUX_PUBLIC void mpimux_ask_for_shortcuts(mpimux::Table* open,
+                                            void (*prepare)(const mpimux::AdapterState&));
 }

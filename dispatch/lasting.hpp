@@ -11,7 +11,7 @@
 namespace mpimux {
 
 // The address of a copy of `value` that never moves or changes, or null if memory has run out.
-inline const std::intptr_t* lasting(std::intptr_t value) noexcept try {
+[[gnu::noinline]] inline const std::intptr_t* lasting(std::intptr_t value) noexcept try {
   static std::mutex mutex;
   static auto& values = *new std::set<std::intptr_t>;
   const std::lock_guard lock(mutex);

@@ -1,5 +1,5 @@
 mpimux_part(translate FOLDER translate
-  SOURCES error_codes.cpp kept.cpp mpich_back_end.cpp openmpi_back_end.cpp vector.cpp
+  SOURCES error_codes.cpp mpich_back_end.cpp openmpi_back_end.cpp vector.cpp
   USES mpimux_abi mpimux_dispatch)
 mpimux_hot_code(mpimux_translate)
 
@@ -10,10 +10,10 @@ mpimux_part(emulate FOLDER emulate
   USES mpimux_abi mpimux_dispatch)
 
 mpimux_part(front FOLDER front
-  SOURCES imports.cpp missing.cpp route.cpp start.cpp unseen.cpp wrappers.cpp
+  SOURCES imports.cpp missing.cpp route.cpp shortcuts.cpp start.cpp unseen.cpp wrappers.cpp
   USES mpimux_emulate mpimux_loader mpimux_translate)
 
-add_library(mpimux_mpi SHARED front/integers.cpp front/queries.cpp)
+add_library(mpimux_mpi SHARED front/integers.cpp front/queries.cpp translate/kept.cpp)
 add_library(mpimux::mpi ALIAS mpimux_mpi)
 set_target_properties(mpimux_mpi PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 EXPORT_NAME mpi)
 target_compile_definitions(mpimux_mpi PRIVATE MPIMUX_VERSION="${PROJECT_VERSION}")

@@ -22,6 +22,9 @@ struct Standard {
 
   // Every predefined handle is below this, and no other handle is.
   static constexpr std::intptr_t predefined_limit = 0x400;
+
+  // One that the program has made. Those of an MPICH back end are negative.
+  static bool is_added_keyval(int keyval) { return static_cast<unsigned>(keyval) >= predefined_limit; }
 };
 
 // MPICH 3.4 to 5, and what derives from it: Intel MPI, MVAPICH, Cray MPICH.

@@ -14,7 +14,7 @@ function(mpimux_add_glue target dialect)
   mpimux_hot_code(${target})
 endfunction()
 
-add_library(mpimux_glue SHARED standard_dialect.cpp)
+add_library(mpimux_glue SHARED mpich_shortcuts.cpp openmpi_shortcuts.cpp shortcuts.cpp standard_dialect.cpp)
 add_library(mpimux::fortran ALIAS mpimux_glue)
 set_target_properties(mpimux_glue PROPERTIES OUTPUT_NAME mpimux_fortran SOVERSION 1 EXPORT_NAME fortran
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")

@@ -2,6 +2,9 @@
 // of its value; Fortran sees a C attribute as the address itself.
 #pragma once
 
+#include <array>
+#include <atomic>
+
 #include "fortran/values.hpp"
 
 namespace mpimux::fortran {
@@ -10,7 +13,22 @@ namespace mpimux::fortran {
 // nothing tells when another keyval's attribute goes, so there equal values share a place for good.
 void* box(MPI_Aint value, int standard_keyval);
 void release_box(void* attribute);
-MPI_Aint fortran_value(void* attribute);
+
+// The first boxes lie here, so that reading an attribute takes no lock.
+inline std::array<MPI_Aint, 4096> first_boxes;
+inline std::atomic<bool> has_further_boxes = false;
+
+inline bool is_among_first_boxes(const void* attribute) {
+  return reinterpret_cast<std::uintptr_t>(attribute) - reinterpret_cast<std::uintptr_t>(&first_boxes) <
+         sizeof first_boxes;
+}
+[[gnu::cold]] bool is_further_box(void* attribute) noexcept;
+
+inline MPI_Aint fortran_value(void* attribute) {
+  if (is_among_first_boxes(attribute) || (has_further_boxes && is_further_box(attribute))) [[likely]]
+    return at<MPI_Aint>(attribute);
+  return reinterpret_cast<MPI_Aint>(attribute);
+}
 
 // Takes over the copy of a keyval's extra state, until its number is given out again.
 void adopt_keyval(int standard_keyval, MPI_Aint* state);
@@ -24,18 +42,25 @@ class Attribute : public Given<void*> {
   }
 };
 
+// Most predefined attributes are the address of an int.
+inline MPI_Aint fortran_value(void* attribute, int keyval) {
+  if (abi::Standard::is_added_keyval(keyval)) [[likely]]
+    return fortran_value(attribute);
+  if (keyval <= MPI_UNIVERSE_SIZE) [[likely]]
+    return at(attribute);
+  if (keyval == MPI_WIN_BASE) return reinterpret_cast<MPI_Aint>(attribute);
+  return keyval == MPI_WIN_SIZE ? at<MPI_Aint>(attribute) : at(attribute);
+}
+
+// C writes the program's own variable, if that has room for an address. The flag is converted before this.
 template <class Integer>
 class Found : public Converter {
  public:
   Found(void* value, int keyval, const int* flag) : value_(value), keyval_(keyval), flag_(flag) {}
-  void** get() { return &attribute_; }
-  void done(int code) const {
-    if (code != MPI_SUCCESS || *flag_ == 0) return;
-    const bool predefined =
-        keyval_ > 0 && keyval_ < abi::Standard::predefined_limit && keyval_ != MPI_WIN_BASE;
-    at<Integer>(value_) = static_cast<Integer>(!predefined               ? fortran_value(attribute_)
-                                               : keyval_ == MPI_WIN_SIZE ? at<MPI_Aint>(attribute_)
-                                                                         : at(attribute_));
+  void** get() { return sizeof(Integer) == sizeof(void*) ? static_cast<void**>(value_) : &attribute_; }
+  void done(int code) {
+    if (code == MPI_SUCCESS && *flag_ == 1) [[likely]]
+      at<Integer>(value_) = static_cast<Integer>(fortran_value(*get(), keyval_));
   }
 
  private:

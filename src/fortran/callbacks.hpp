@@ -96,13 +96,20 @@ struct Relay {
 };
 
 bool is_null_conversion(const void* procedure);
+bool is_null_copy(const void* procedure);
+
+// Whether C spells this procedure as a null pointer. A null delete function still has a box to release.
+template <class Kind>
+bool is_null_in_c(const void* procedure) {
+  if constexpr (std::is_same_v<Kind, kind::DatarepConversionFunction>) return is_null_conversion(procedure);
+  return std::is_same_v<Dialect::Abi, abi::Standard> && is_null_copy(procedure);
+}
 
 template <class Kind>
 class Callback : public Converter {
  public:
   explicit Callback(void* user)
-      : needed_(!std::is_same_v<Kind, kind::DatarepConversionFunction> || !is_null_conversion(user)),
-        thunk_(needed_ ? make_thunk(Relay::of(Kind{}), user) : nullptr) {}
+      : needed_(!is_null_in_c<Kind>(user)), thunk_(needed_ ? make_thunk(Relay::of(Kind{}), user) : nullptr) {}
   [[nodiscard]] int refusal() const { return needed_ && thunk_ == nullptr ? MPI_ERR_NO_MEM : MPI_SUCCESS; }
   [[nodiscard]] void* get() const { return thunk_; }
 
@@ -110,5 +117,8 @@ class Callback : public Converter {
   bool needed_;
   void* thunk_;
 };
+
+template <class Kind>
+using Procedure = Callback<Kind>;
 
 }  // namespace mpimux::fortran

@@ -17,16 +17,21 @@ Value& at(void* address) {
 
 // The table `own` of this library, for conversions that no wrapper should see.
 inline const Table& own_calls() {
-  static const bool copied = (own = *mpimux_own_calls(), true);
+  static const bool copied = [] {
+    // With shortcuts, it is filled when the route is installed, and other threads may be reading it.
+    const Table* calls = mpimux_own_calls();
+    if (own.Init == nullptr) own = *calls;
+    return true;
+  }();
   static_cast<void>(copied);
   return own;
 }
 
-// A Fortran argument as mpi.h has it. Whoever asks is about to make calls of its own.
+// A Fortran argument as mpi.h has it. Whoever asks for a handle is about to make calls of its own.
 template <class Kind>
 auto standard(void* argument) {
-  own_calls();
   if constexpr (HandleKind<Kind>) {
+    own_calls();
     return reinterpret_cast<typename Kind::Type>(
         Dialect::to_standard<Kind>(Dialect::to_c<Kind>(at(argument))));
   } else if constexpr (std::is_same_v<Kind, kind::Keyval>) {
@@ -57,15 +62,21 @@ template <class Forward, class... Converters>
 void finish(int* ierror, Forward forward, Converters&... converters) {
   int refused = MPI_SUCCESS;
   static_cast<void>((((refused = converters.refusal()) != MPI_SUCCESS) || ...));
-  int code = MPI_SUCCESS;
-  if (refused == MPI_SUCCESS) [[likely]] {
-    code = forward();
+  const auto give = [&](int code) {
+    if (ierror != nullptr) [[likely]]
+      *ierror = code;
+  };
+  if (refused != MPI_SUCCESS) [[unlikely]]
+    return give(raise(refused));
+  const auto end_with = [&](int code) {
     (converters.done(code), ...);
-  } else {
-    code = raise(refused);
-  }
-  if (ierror != nullptr) [[likely]]
-    *ierror = code;
+    give(code);
+  };
+  // In two copies, so that the common case tests the code once.
+  const int code = forward();
+  if (code == MPI_SUCCESS) [[likely]]
+    return end_with(MPI_SUCCESS);
+  end_with(code);
 }
 
 }  // namespace mpimux::fortran

@@ -21,6 +21,26 @@
 #define MPIMUX_ENTRY extern "C" MPIMUX_PUBLIC __attribute__((flatten))
 #endif
 
+// Starts a function that has a shortcut; see shortcuts.hpp. Tools and prebuilt programs take none.
+// With a relaxed read the entry is one jump, and either target is right.
+#if defined(MPIMUX_SHORTCUTS) && !defined(MPIMUX_PROFILING)
+#define MPIMUX_SWITCHED_ENTRY(name, parameters, arguments)              \
+  MPIMUX_DECLARE_SLOT(name, parameters)                                 \
+  decltype(MPIMUX_SLOT(name)) MPIMUX_SLOT(name) = MPIMUX_GENERAL(name); \
+  MPIMUX_ENTRY void MPIMUX_F(name) parameters {                         \
+    __atomic_load_n(&MPIMUX_SLOT(name), __ATOMIC_RELAXED) arguments;    \
+  }                                                                     \
+  __attribute__((flatten)) void MPIMUX_GENERAL(name) parameters
+#else
+#define MPIMUX_SWITCHED_ENTRY(name, parameters, arguments) MPIMUX_ENTRY void MPIMUX_F(name) parameters
+#endif
+
+#define MPIMUX_GENERAL(name) MPIMUX_JOIN(general_, name)
+#define MPIMUX_SLOT(name) MPIMUX_JOIN(slot_, name)
+#define MPIMUX_DECLARE_SLOT(name, parameters) \
+  void MPIMUX_GENERAL(name) parameters;       \
+  [[gnu::visibility("hidden")]] extern decltype(&MPIMUX_GENERAL(name)) MPIMUX_SLOT(name);
+
 // In assembly, because several of these names are macros or C functions to the compiler.
 #define MPIMUX_SYMBOL(name, target) asm(".globl " name "\n.type " name ", %function\n.set " name ", " target);
 #define MPIMUX_ALIAS(name, target) MPIMUX_SYMBOL(MPIMUX_LOWER #name, MPIMUX_LOWER #target)

@@ -49,6 +49,10 @@ MPIMUX_CALLBACK_NAMES(conversion_fn_null_c, CONVERSION_FN_NULL_C, mpimux_convert
 // Keeps the glue's frames from counting as call sites.
 extern "C" MPIMUX_PUBLIC const char mpimux_part[] = "";
 
+bool mpimux::fortran::is_null_copy(const void* procedure) {
+  return procedure == address_of(mpimux_copy_nothing);
+}
+
 // Through the dynamic linker, since in a program that is not position-independent the procedure's address is
 // that of the program's own PLT entry.
 bool mpimux::fortran::is_null_conversion(const void* procedure) {

@@ -148,7 +148,9 @@ class LastingSection : public Section {
   void* request_;
 };
 
-extern std::atomic<int> copies_under_way;
+[[gnu::visibility("hidden")]] extern std::atomic<int> copies_under_way;
+
+inline bool has_copies() { return copies_under_way.load(std::memory_order_relaxed) != 0; }
 
 // Runs a call that takes requests, copying sections in before a start and back after completion.
 void copy_around(Function function, int* requests, int count, void (*run)(void*), void* body);
@@ -162,7 +164,7 @@ template <class Body>
 
 template <class Body>
 void watching_sections(Function function, void* requests, int count, Body body) {
-  if (copies_under_way.load(std::memory_order_relaxed) != 0) [[unlikely]]
+  if (has_copies()) [[unlikely]]
     return copy_around(function, requests, count, body);
   body();
 }

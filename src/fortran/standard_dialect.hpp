@@ -8,6 +8,7 @@
 #include "dispatch/integers.hpp"
 #include "fortran/descriptors.hpp"
 
+#define MPIMUX_SHORTCUTS
 #define MPIMUX_DESCRIBED(name) name
 #define MPIMUX_LENGTH(name)
 #define MPIMUX_TEXT(name) \
@@ -55,8 +56,10 @@ struct Dialect {
   static void* buffer(void* address) {
     const auto offset =
         reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(&sentinels);
-    if (offset <= offsetof(Sentinels, buffer_automatic)) [[unlikely]]
+    if (offset <= offsetof(Sentinels, buffer_automatic)) [[unlikely]] {
+      asm("");  // keeps the branch, which takes fewer instructions than a conditional move
       return reinterpret_cast<void*>(offset / sizeof(int));
+    }
     return address;
   }
   static void* buffer_automatic() { return &sentinels.buffer_automatic; }

@@ -212,7 +212,14 @@ class LogicalOutArray : public Given<int*> {
   explicit LogicalOutArray(void* flags, std::int64_t length = 1)
       : Given(static_cast<int*>(flags)), length_(length) {}
   void done(int /*code*/) const {
-    for (std::int64_t i = 0; i < length_; ++i) get()[i] = get()[i] != 0 ? 1 : 0;
+    for (std::int64_t i = 0; i < length_; ++i) {
+      // True first and alone, so that a converter that asks for it next shares the test.
+      if (get()[i] == 1) [[likely]]
+        continue;
+      asm("");
+      if (get()[i] != 0) [[unlikely]]
+        get()[i] = 1;
+    }
   }
 
  private:

@@ -7,6 +7,7 @@
 #include "emulate/emulate.hpp"
 #include "front/imports.hpp"
 #include "front/missing.hpp"
+#include "front/shortcuts.hpp"
 #include "front/start.hpp"
 #include "front/wrappers.hpp"
 #include "loader/back_end.hpp"
@@ -50,18 +51,19 @@ Table functions_of(const Library& library) {
   return table;
 }
 
+// A prebuilt program has its own copies of Open MPI's objects, and the library then uses those.
+void* find_constant(const char* symbol) {
+  void* own_definition = the_back_end->find(symbol);
+  void* global = own_definition != nullptr && std::string_view(symbol).starts_with("ompi_")
+                     ? dlsym(RTLD_DEFAULT, symbol)
+                     : nullptr;
+  return global != nullptr ? global : own_definition;
+}
+
 translate::BackEndAdapter adapt(const loader::Choice& choice, const Table& native) {
-  const auto find = [](const char* symbol) {
-    // A prebuilt program has its own copies of Open MPI's objects, and the library then uses those.
-    void* own_definition = the_back_end->find(symbol);
-    void* global = own_definition != nullptr && std::string_view(symbol).starts_with("ompi_")
-                       ? dlsym(RTLD_DEFAULT, symbol)
-                       : nullptr;
-    return global != nullptr ? global : own_definition;
-  };
   switch (choice.installation.identity.abi) {
-    case Abi::mpich: return translate::adapt_back_end<abi::Mpich>(native, find);
-    case Abi::openmpi: return translate::adapt_back_end<abi::OpenMpi>(native, find);
+    case Abi::mpich: return translate::adapt_back_end<abi::Mpich>(native, find_constant);
+    case Abi::openmpi: return translate::adapt_back_end<abi::OpenMpi>(native, find_constant);
     case Abi::standard: break;
   }
   int major = 0;
@@ -71,11 +73,12 @@ translate::BackEndAdapter adapt(const loader::Choice& choice, const Table& nativ
     throw loader::Failure(
         choice.refusal("has version " + std::to_string(major) + " of the standard ABI, not version 1"));
   }
-  return {native, nullptr, [](MPI_Datatype) { return true; }};
+  return {native, nullptr, nullptr, [](MPI_Datatype) { return true; }};
 }
 
 void reroute(Function function, void* target) {
   const std::lock_guard lock(mutex);
+  close_shortcut(function);
   Slots& targets = the_route->targets;
   const bool wrapped = targets.mpi[function] != targets.pmpi[function];
   publish(mpimux_slots.pmpi[function], targets.pmpi[function] = target);
@@ -118,7 +121,7 @@ void fill_gaps(Route& route, const Table& native, const translate::BackEndAdapte
   route.targets.mpi = route.targets.pmpi;
 }
 
-void build(Route& route) {
+translate::BackEndAdapter build(Route& route) {
   const auto choice = loader::choose_back_end(loader::setting(loader::variable::back_end));
   const auto& identity = choice.installation.identity;
   route.library = choice.installation.library;
@@ -139,13 +142,21 @@ void build(Route& route) {
 
   stage = Stage::loading_wrappers;
   load_wrappers(route, native, adapter.callee);
+  return adapter;
 }
 
-void install(const Route& route) {
+void install(const Route& route, const translate::BackEndAdapter& adapter) {
   for (const Function function : all_functions)
     publish(mpimux_slots.pmpi[function], route.targets.pmpi[function]);
   for (const Function function : all_functions)
     publish(mpimux_slots.mpi[function], route.targets.mpi[function]);
+  if (adapter.callee == nullptr) return;
+  FunctionSet only_adapted;
+  for (const Function function : all_functions) {
+    if (route.targets.mpi[function] == adapter.functions[function]) only_adapted.add(function);
+  }
+  offer_shortcuts(
+      {route.abi.c_str(), adapter.callee, &own, find_constant, adapter.error_codes, only_adapted});
 }
 
 void narrate_route(const Route& route) {
@@ -175,14 +186,14 @@ const Route& route() {
   try {
     stage = Stage::loading_back_end;
     the_route = new Route;  // never destroyed: MPI may be called from exit handlers
-    build(*the_route);
+    const auto adapter = build(*the_route);
     narrate_route(*the_route);
+    install(*the_route, adapter);
   } catch (const std::bad_alloc&) {
     loader::fail("out of memory while loading the back end.");
   } catch (const std::exception& error) {
     loader::fail(error.what());
   }
-  install(*the_route);
   stage = Stage::installed;
   dlerror();
   errno = saved_errno;

@@ -16,7 +16,7 @@ endif()
 set(generated
   ${stage_include}/mpimux/constants.h ${stage_include}/mpimux/prototypes.h
   ${stage}/generated/adapters.inc ${stage}/generated/functions.inc ${stage}/generated/kinds.inc
-  ${stage}/generated/recorded.inc ${stage}/generated/fortran.inc
+  ${stage}/generated/recorded.inc ${stage}/generated/fortran.inc ${stage}/generated/shortcuts.inc
   ${stage}/generated/narrowing.inc ${stage}/generated/handles.inc ${stage}/generated/signatures.inc)
 add_custom_command(OUTPUT ${stage}/generated/stamp BYPRODUCTS ${generated}
   COMMAND mpimux_generate ${PROJECT_SOURCE_DIR} ${stage_include} ${stage}/generated

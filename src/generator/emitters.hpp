@@ -18,6 +18,7 @@ std::string narrowing_functions(const Model& model);
 std::string recorded_functions(const Model& model);
 
 std::string fortran_glue(const Model& model);
+std::string fortran_shortcuts(const Model& model);
 // Valid in fixed and in free form. With `typed`, handles have the types of mpi_f08.
 std::string fortran_constants(const Model& model, bool typed);
 // The handle types of mpi_f08, and the procedures behind their == and /=.

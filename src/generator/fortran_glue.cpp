@@ -39,35 +39,76 @@ std::string in_standard_terms(const Function& function, const std::string& expre
   return text;
 }
 
+// The adapter in a shortcut takes these as Fortran has them.
+bool is_left_to_adapter(const Parameter& parameter) {
+  const std::string& converter = parameter.kind->fortran->converter;
+  return converter == "Handle*" || converter == "RequestAddress" || converter == "Procedure";
+}
+
+// Without handles there is nothing to gain, and text costs far more than a shortcut saves.
+bool has_shortcut(const Function& function) {
+  const auto parameters = fortran_parameters(function);
+  return function.manual.empty() && function.result->name == "ErrorCode" &&
+         std::any_of(parameters.begin(), parameters.end(), is_left_to_adapter) &&
+         std::none_of(parameters.begin(), parameters.end(), [](const Parameter& each) {
+           return is_text(each) || each.kind->fortran->converter == "Callback";
+         });
+}
+
 class Body {
  public:
-  Body(const Function& function, Form form)
-      : function_(function), form_(form), parameters_(fortran_parameters(function)) {}
+  Body(const Function& function, Form form, bool is_shortcut = false)
+      : function_(function),
+        form_(form),
+        is_shortcut_(is_shortcut),
+        parameters_(fortran_parameters(function)) {}
 
   std::string define(const std::string& symbol) {
-    std::vector<std::string> arguments;
-    for (const auto& parameter : function_.parameters) {
-      if (parameter.kind->family != Family::rest)
-        arguments.push_back(parameter.kind->fortran ? argument(parameter) : "std::intptr_t{0}");
+    const std::string head =
+        has_shortcut(function_)
+            ? fmt::format("MPIMUX_SWITCHED_ENTRY({}, ({}), ({}))", symbol, signature(), names())
+            : fmt::format("MPIMUX_ENTRY {} MPIMUX_F({})({})", gives_code() ? "void" : function_.result->type,
+                          symbol, signature());
+    std::string body = statements(fmt::format("call<{}>(MPIMUX_C({}){}", function_.result->type,
+                                              function_.name, function_.parameters.empty() ? "" : ", "));
+    if (const Parameter* requests = watched_requests()) {
+      body = fmt::format("  watching_sections(Function::{}, {}, {}, [=] {{\n{}  }});\n", function_.name,
+                         requests->name, in_standard_terms(function_, requests->length.value_or("1"), form_),
+                         body);
     }
-    const bool gives_code = function_.result->name == "ErrorCode";
-    const std::string result = gives_code ? "void" : function_.result->type;
-    const std::string call = fmt::format("call<{}>(MPIMUX_C({}){}{})", function_.result->type, function_.name,
-                                         arguments.empty() ? "" : ", ", fmt::join(arguments, ", "));
-    std::string body = declarations_;
-    if (gives_code) {
-      // Last parameter first: what has to outlive the call needs the converted request.
-      std::reverse(converters_.begin(), converters_.end());
-      add_line(body, "  finish({}, [&] {{ return {}; }}{}{});", has_ierror(function_) ? "ierror" : "nullptr",
-               call, converters_.empty() ? "" : ", ", fmt::join(converters_, ", "));
-    } else {
-      add_line(body, "  return {};", call);
-    }
-    return fmt::format("MPIMUX_ENTRY {} MPIMUX_F({})({}) {{\n{}}}\n", result, symbol, signature(),
-                       watched(body));
+    return fmt::format("{} {{\n{}}}\n", head, body);
+  }
+
+  std::string define_shortcut(const std::string& symbol) {
+    std::string text;
+    add_line(text, "MPIMUX_DECLARE_SLOT({}, ({}))", symbol, signature());
+    add_line(text, "template <class Link>\n[[gnu::flatten]] void shortcut_{}({}) {{", symbol, signature());
+    add_line(text, "  if (!is_open(Function::{0}, MPI_{0}){1}) [[unlikely]] return detour(general_{2}, {3});",
+             function_.name, watched_requests() != nullptr ? " || has_copies()" : "", symbol, names());
+    return text + statements(fmt::format("call_adapter<translate::{}<Link>>(", function_.name)) + "}\n";
   }
 
  private:
+  [[nodiscard]] bool gives_code() const { return function_.result->name == "ErrorCode"; }
+
+  // `call` lacks its arguments and the closing bracket.
+  std::string statements(std::string call) {
+    call += join(function_.parameters, [&](const Parameter& each) -> std::string {
+      if (each.kind->family == Family::rest) return {};
+      return each.kind->fortran ? argument(each) : "std::intptr_t{0}";
+    });
+    if (!gives_code()) return fmt::format("{}  return {});\n", declarations_, call);
+    // Last parameter first: what has to outlive the call needs the converted request.
+    std::reverse(converters_.begin(), converters_.end());
+    return fmt::format("{}  finish({}, [&] {{ return {}); }}{}{});\n", declarations_,
+                       has_ierror(function_) ? "ierror" : "nullptr", call, converters_.empty() ? "" : ", ",
+                       fmt::join(converters_, ", "));
+  }
+
+  [[nodiscard]] std::string names() const {
+    return join(parameters_, [](const Parameter& each) { return each.name; }) + ", ierror";
+  }
+
   [[nodiscard]] std::string signature() const {
     std::string text = join(parameters_, [](const Parameter& each) { return "void* " + each.name; });
     if (has_ierror(function_)) text += text.empty() ? "int* ierror" : ", int* ierror";
@@ -80,18 +121,19 @@ class Body {
   }
 
   // A call that starts or completes requests may have array sections to copy.
-  [[nodiscard]] std::string watched(const std::string& body) const {
+  [[nodiscard]] const Parameter* watched_requests() const {
     for (const auto& parameter : parameters_) {
-      if (parameter.kind->name != "Request" || parameter.direction == Direction::out) continue;
-      return fmt::format("  watching_sections(Function::{}, {}, {}, [=] {{\n{}  }});\n", function_.name,
-                         parameter.name, in_standard_terms(function_, parameter.length.value_or("1"), form_),
-                         body);
+      if (parameter.kind->name == "Request" && parameter.direction != Direction::out) return &parameter;
     }
-    return body;
+    return nullptr;
   }
 
   std::string argument(const Parameter& parameter) {
     const Kind& kind = *parameter.kind;
+    if (is_shortcut_ && is_left_to_adapter(parameter)) {
+      if (parameter.length || kind.family == Family::callback) return parameter.name;
+      return fmt::format("{}({})", parameter.by_value() ? "at" : "present", parameter.name);
+    }
     std::string type = kind.fortran->converter;
     if (type == "-") return parameter.by_value() ? number(function_, parameter) : parameter.name;
     std::string arguments = parameter.name;
@@ -147,6 +189,7 @@ class Body {
 
   const Function& function_;
   Form form_;
+  bool is_shortcut_;
   std::vector<Parameter> parameters_;
   std::string declarations_;
   std::vector<std::string> converters_;
@@ -159,6 +202,16 @@ bool differs_in_f08(const Function& function) {
   });
 }
 
+// The form that mpi_f08 needs besides the plain one, if any.
+std::optional<Form> f08_form(const Function& function) {
+  if (has_choice_buffer(function)) return Form::described;
+  return function.large || differs_in_f08(function) ? std::optional(Form::f08) : std::nullopt;
+}
+
+std::string symbol_of(const Function& function, Form form) {
+  return in_case(function.name, false) + (form == Form::plain ? "_" : form == Form::f08 ? "_f08_" : "_f08ts");
+}
+
 }  // namespace
 
 std::string fortran_glue(const Model& model) {
@@ -169,22 +222,40 @@ std::string fortran_glue(const Model& model) {
     const std::string row = in_case(function.row, false);
     const char* const large = function.large ? "large_" : "";
     if (!function.large) {
-      text += Body(function, Form::plain).define(name + "_");
+      text += Body(function, Form::plain).define(symbol_of(function, Form::plain));
       add_line(text, "MPIMUX_MANGLINGS({}, {})", name, in_case(name, true));
     }
-    if (has_choice_buffer(function)) {
+    const auto form = f08_form(function);
+    if (form == Form::described) {
       text += "#ifdef MPIMUX_DESCRIBED\n" +
-              Body(function, Form::described).define("MPIMUX_DESCRIBED(" + name + "_f08ts)");
+              Body(function, *form).define("MPIMUX_DESCRIBED(" + symbol_of(function, *form) + ")");
       add_line(text, "MPIMUX_OLD_NAME({}_f08ts_{}, {}_f08ts_)\n#endif", row, large, name);
       if (!function.large) add_line(text, "MPIMUX_ALIAS({0}_f08_, {0}_)", name);
     } else {
-      text += function.large || differs_in_f08(function)
-                  ? Body(function, Form::f08).define(name + "_f08_")
-                  : fmt::format("MPIMUX_ALIAS({0}_f08_, {0}_)\n", name);
+      text += form ? Body(function, *form).define(symbol_of(function, *form))
+                   : fmt::format("MPIMUX_ALIAS({0}_f08_, {0}_)\n", name);
       add_line(text, "MPIMUX_OLD_NAME({}_f08_{}, {}_f08_)", row, large, name);
     }
   }
   return text;
+}
+
+std::string fortran_shortcuts(const Model& model) {
+  std::string text;
+  std::string switches;
+  for (const auto& function : model.functions) {
+    if (!has_fortran_binding(function) || !has_shortcut(function)) continue;
+    for (const auto& form :
+         {function.large ? std::nullopt : std::optional(Form::plain), f08_form(function)}) {
+      if (!form) continue;
+      const std::string symbol = symbol_of(function, *form);
+      text += Body(function, *form, true).define_shortcut(symbol);
+      add_line(switches, "  switch_to(slot_{0}, shortcut_{0}<Link>, only_adapted.has(Function::{1}));",
+               symbol, function.name);
+    }
+  }
+  return text + "template <class Link>\nvoid switch_to_shortcuts(const FunctionSet& only_adapted) {\n" +
+         switches + "}\n";
 }
 
 }  // namespace mpimux::generator

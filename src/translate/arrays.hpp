@@ -94,8 +94,10 @@ class KeptArray : public Converter {
       keep_until_reused(*request_, std::exchange(array_, nullptr));
     } else if (*request_ != null_handle<kind::Request>) {
       ++Kept::alive;
-      *kept_ = {*request_, std::exchange(array_, nullptr)};
-      *request_ = std::exchange(kept_, nullptr)->handle();
+      Kept* kept = std::exchange(kept_, nullptr);
+      kept->request = Link::template widen<kind::Request>(*request_);
+      kept->array = std::exchange(array_, nullptr);
+      *request_ = FromIntegers<Link> ? kept->integer : kept->handle();
     }
   }
 

@@ -9,8 +9,9 @@
 namespace mpimux::translate {
 
 struct BackEndAdapter {
-  Table functions;  // in the standard ABI; null for each function that the vendor lacks
-  Table* callee;    // what they call, in the vendor's ABI; an entry may be replaced
+  Table functions;    // in the standard ABI; null for each function that the vendor lacks
+  Table* callee;      // what they call, in the vendor's ABI; an entry may be replaced
+  void* error_codes;  // their ErrorCodes
   bool (*has_datatype)(MPI_Datatype predefined);
 };
 

@@ -33,7 +33,7 @@ BackEndAdapter adapt_back_end(const Table& functions, const FindSymbol& find) {
   Link::callee = functions;
   bind_values<Vendor>(find, kind::WithConstants{});
   error_codes<Vendor> = new ErrorCodes(vendor_errors<Link>());
-  return {make_adapters<Link>(), &Link::callee, [](MPI_Datatype type) {
+  return {make_adapters<Link>(), &Link::callee, error_codes<Vendor>, [](MPI_Datatype type) {
             return !Handles<Vendor, kind::Datatype>::is_absent(reinterpret_cast<std::intptr_t>(type));
           }};
 }

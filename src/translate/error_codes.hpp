@@ -24,9 +24,12 @@ class ErrorCodes {
   };
 
   explicit ErrorCodes(Vendor vendor) : vendor_(std::move(vendor)) {}
+  virtual ~ErrorCodes() = default;
 
-  int to_standard(int vendor_code) noexcept;
-  int to_vendor(int standard_code) noexcept;
+  // Virtual, so that Fortran's shortcuts run the code of the library that made this, and see its thread's
+  // state.
+  virtual int to_standard(int vendor_code) noexcept;
+  virtual int to_vendor(int standard_code) noexcept;
 
   // For what MPI_Add_error_class and MPI_Add_error_code return, and for their removal.
   int adopt(int vendor_code) noexcept;

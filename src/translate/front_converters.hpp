@@ -8,38 +8,15 @@
 
 namespace mpimux::translate {
 
-template <FromProgram Link, HandleKind Kind>
-class Out<Link, Kind> : public Converter {
- public:
-  explicit Out(Caller<Link, Kind>* place) : place_(place) {}
-  auto* get() { return place_ == nullptr ? nullptr : &value_; }
-  void done() const {
-    if (value_ != 0) *place_ = outward<Link, Kind>(value_);
-  }
-  void failed(int /*callee_code*/) const { done(); }
-
- private:
-  Caller<Link, Kind>* place_;
-  std::intptr_t value_ = 0;
-};
-
-// A call that succeeds has made a request.
+// A call that succeeds has made a request, which needs no converting.
 template <FromProgram Link>
-class Out<Link, kind::Request> : public Converter {
-  static constexpr bool is_narrow = Link::template is_narrow<kind::Request>;
-
+requires(!Wider<Link, kind::Request>) class Out<Link, kind::Request> : public Converter {
  public:
-  explicit Out(Caller<Link, kind::Request>* place) : place_(place) {}
-  std::intptr_t* get() {
-    return !is_narrow || place_ == nullptr ? reinterpret_cast<std::intptr_t*>(place_) : &value_;
-  }
-  void done() const {
-    if constexpr (is_narrow) *place_ = to_integer(value_);
-  }
+  explicit Out(std::intptr_t* place) : place_(place) {}
+  [[nodiscard]] std::intptr_t* get() const { return place_; }
 
  private:
-  Caller<Link, kind::Request>* place_;
-  std::intptr_t value_;
+  std::intptr_t* place_;
 };
 
 // The quick form takes a few requests that are neither null nor far from the heap.

@@ -11,6 +11,8 @@ using abi::Standard;
 template <HandleKind Kind>
 inline constexpr std::intptr_t null_handle = Kind::constants[0].standard;
 
+inline constexpr std::intptr_t world_handle = kind::Comm::constants[1].standard;
+
 inline bool is_predefined(std::intptr_t handle) {
   return static_cast<std::uintptr_t>(handle) < Standard::predefined_limit;
 }
@@ -58,9 +60,8 @@ class Handles {
   // The result is left wide: narrowing it would cost a move, and C ignores the upper half of an int.
   static std::intptr_t to_vendor(std::intptr_t handle) {
     if constexpr (std::is_same_v<Kind, kind::Comm>) {
-      constexpr auto world = Kind::constants[1].standard;
-      if (handle == world) [[likely]]
-        return predefined<Vendor>[world];
+      if (handle == world_handle) [[likely]]
+        return predefined<Vendor>[world_handle];
     }
     if (__builtin_expect(is_predefined(handle), hashed)) return predefined<Vendor>[handle];
     return handle;

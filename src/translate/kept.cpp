@@ -6,6 +6,8 @@
 #include <new>
 #include <utility>
 
+#include "dispatch/integers.hpp"
+
 namespace mpimux::translate {
 namespace {
 
@@ -15,10 +17,14 @@ Kept* spare = nullptr;
 
 }  // namespace
 
+std::atomic<long> Kept::alive = 0;
+
 Kept* Kept::take() noexcept {
   const std::lock_guard lock(mutex);
-  return spare == nullptr ? new (std::nothrow) Kept{}
-                          : std::exchange(spare, static_cast<Kept*>(spare->array));
+  if (spare != nullptr) return std::exchange(spare, static_cast<Kept*>(spare->array));
+  auto* made = new (std::nothrow) Kept{};
+  if (made != nullptr) made->integer = to_integer(made->handle());
+  return made;
 }
 
 void Kept::give_back(Kept* kept) noexcept {

@@ -26,10 +26,25 @@ struct BackEndLink {
   static auto outward(Value<Vendor, Kind> value) {
     return to_standard<Vendor, Kind>(value);
   }
+
+  // Between the caller's way of holding a value and the standard ABI's.
+  template <class Kind>
+  static auto widen(Value<Standard, Kind> value) {
+    return value;
+  }
+  static std::intptr_t narrow(std::intptr_t handle) { return handle; }
+
+  // A plain request is neither null nor kept, and is quick to convert.
+  static bool is_plain(std::intptr_t request) { return request >= Standard::predefined_limit; }
+  static auto plain(std::intptr_t request) { return static_cast<Value<Vendor, kind::Request>>(request); }
 };
 
 template <class Link>
-concept ToBackEnd = std::is_same_v<typename Link::CallerAbi, Standard>;
+concept ToBackEnd = std::is_base_of_v<Standard, typename Link::CallerAbi>;
+
+// See integer_link.hpp.
+template <class Link>
+concept FromIntegers = ToBackEnd<Link> && !std::is_same_v<typename Link::CallerAbi, Standard>;
 
 template <class Link>
 concept FromProgram = !ToBackEnd<Link>;
@@ -38,6 +53,10 @@ template <class Link, class Kind>
 using Caller = Value<typename Link::CallerAbi, Kind>;
 template <class Link, class Kind>
 using Callee = Value<typename Link::CalleeAbi, Kind>;
+
+// The callee's value does not fit in the caller's variable.
+template <class Link, class Kind>
+concept Wider = sizeof(Callee<Link, Kind>) > sizeof(Caller<Link, Kind>);
 
 template <class Link, class Kind>
 Callee<Link, Kind> inward(Caller<Link, Kind> value) {
@@ -52,7 +71,7 @@ Caller<Link, Kind> outward(Callee<Link, Kind> value) {
 template <class Link, class Kind>
 auto standard(Caller<Link, Kind> value) {
   if constexpr (ToBackEnd<Link>) {
-    return (typename Kind::Type)(value);
+    return (typename Kind::Type)(Link::template widen<Kind>(value));
   } else {
     return (typename Kind::Type)(inward<Link, Kind>(value));
   }
@@ -93,8 +112,9 @@ int finish(int code, Converters&... converters) {
     (converters.failed(code), ...);
     code = outward_error<Link>(code);
   }
-  // With one exit the callee's zero stays in its register, and is not made again.
-  asm("" : "+r"(code));
+  // With one exit the callee's zero stays in its register, and is not made again. Fortran's glue goes on
+  // from here, and gains by knowing the code.
+  if constexpr (!FromIntegers<Link>) asm("" : "+r"(code));
   return code;
 }
 

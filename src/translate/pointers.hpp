@@ -37,7 +37,7 @@ class Pointer<Link, Kind> : public Converter {
       : slot_(reinterpret_cast<const void**>(slot)), keyval_(keyval), found_(found) {}
   [[nodiscard]] auto* get() const { return slot_; }
   void done() const {
-    if (keyval_ >= Standard::predefined_limit || *found_ == 0) [[likely]]
+    if (Standard::is_added_keyval(keyval_) || *found_ == 0) [[likely]]
       return;
     switch (keyval_) {
       case MPI_HOST:

@@ -1,6 +1,7 @@
 // Converters for one number or handle. A null pointer is passed on, for the callee to refuse.
 #pragma once
 
+#include "dispatch/integers.hpp"
 #include "translate/link.hpp"
 
 namespace mpimux::translate {
@@ -21,7 +22,7 @@ class In : public Converter {
 // The callee writes straight into the caller's variable, which is then converted where it stands.
 template <class Link, class Kind>
 class Out : public Converter {
-  static_assert(sizeof(Callee<Link, Kind>) <= sizeof(Caller<Link, Kind>));
+  static_assert(!Wider<Link, Kind>);
 
  public:
   explicit Out(Caller<Link, Kind>* place) : place_(place) {}
@@ -43,6 +44,34 @@ class Out : public Converter {
 
  private:
   Caller<Link, Kind>* place_;
+};
+
+// The callee writes a variable of the adapter's, where the caller's is too small or would not show whether
+// it was written.
+template <class Link, HandleKind Kind>
+requires(FromProgram<Link> || Wider<Link, Kind>) class Out<Link, Kind> : public Converter {
+ public:
+  explicit Out(Caller<Link, Kind>* place) : place_(place) {}
+  auto* get() { return place_ == nullptr ? nullptr : &value_; }
+  void done() const {
+    // A call that succeeds has made a request, which is never a predefined one.
+    if constexpr (OneOf<Kind, kind::Request>) {
+      *place_ = to_integer(value_);
+    } else {
+      store_if_written();
+    }
+  }
+  void failed(int /*callee_code*/) const { store_if_written(); }
+
+ private:
+  static constexpr std::intptr_t unwritten = -1;
+
+  void store_if_written() const {
+    if (value_ != unwritten) *place_ = outward<Link, Kind>(value_);
+  }
+
+  Caller<Link, Kind>* place_;
+  std::intptr_t value_ = unwritten;
 };
 
 template <class Link, class Kind, Path = Path::general>

@@ -56,8 +56,8 @@ Value<Standard, Kind> to_vendor(Value<Standard, Kind> value) {
   } else if constexpr (FlagsKind<Kind>) {
     return Constants<Vendor, Kind>::flags_to_vendor(value);
   } else if constexpr (OneOf<Kind, kind::Keyval>) {
-    const bool added = static_cast<unsigned>(value) >= Standard::predefined_limit;
-    return added ? value - Vendor::keyval_offset : Constants<Vendor, Kind>::to_vendor(value);
+    return Standard::is_added_keyval(value) ? value - Vendor::keyval_offset
+                                            : Constants<Vendor, Kind>::to_vendor(value);
   } else if constexpr (OneOf<Kind, kind::DistributionSize>) {
     return value == escaped_block_size ? MPI_DISTRIBUTE_DFLT_DARG : Constants<Vendor, Kind>::to_vendor(value);
   } else {

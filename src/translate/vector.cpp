@@ -36,6 +36,11 @@ MPIMUX_AVX2 __m256i replace(__m256i handles, std::intptr_t old_value, std::intpt
   return blend(handles, _mm256_set1_epi64x(new_value), found);
 }
 
+MPIMUX_AVX2 __m256i replace(__m256i handles, std::uint32_t old_value, std::uint32_t new_value) {
+  const __m256i found = _mm256_cmpeq_epi32(handles, _mm256_set1_epi32(static_cast<int>(old_value)));
+  return blend(handles, _mm256_set1_epi32(static_cast<int>(new_value)), found);
+}
+
 MPIMUX_AVX2 int narrow(const std::intptr_t* from, std::uint32_t* to, std::int64_t length,
                        std::uint32_t null) {
   length &= ~7;
@@ -45,8 +50,7 @@ MPIMUX_AVX2 int narrow(const std::intptr_t* from, std::uint32_t* to, std::int64_
     const __m256i second = load(from + 4);
     const __m256 halves = _mm256_shuffle_ps(_mm256_castsi256_ps(first), _mm256_castsi256_ps(second), 0x88);
     const __m256i low = _mm256_permute4x64_epi64(_mm256_castps_si256(halves), 0xd8);
-    const __m256i found = _mm256_cmpeq_epi32(low, _mm256_set1_epi32(standard_null));
-    store(to, blend(low, _mm256_set1_epi32(static_cast<int>(null)), found));
+    store(to, replace(low, std::uint32_t{standard_null}, null));
   }
   return static_cast<int>(length);
 }
@@ -56,49 +60,52 @@ MPIMUX_AVX2 int widen(const std::uint32_t* from, std::intptr_t* to, std::int64_t
 #pragma GCC unroll 8
   for (const auto* const end = from + length; from != end; from += 4, to += 4) {
     const __m256i wide = _mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
-    store(to, replace(wide, null, standard_null));
+    store(to, replace(wide, std::intptr_t{null}, standard_null));
   }
   return static_cast<int>(length);
 }
 
 // from_integer, four at a time. It stops at an integer that needs the table of regions.
 MPIMUX_AVX2 int decode(const std::uint32_t* from, std::intptr_t* to, std::int64_t length,
-                       std::uint32_t null) {
+                       std::uint32_t old_null, std::intptr_t new_null) {
   const __m256i start = _mm256_set1_epi64x(static_cast<long long>(origin));
   std::int64_t done = 0;
 #pragma GCC unroll 4
   for (length &= ~3; done != length; done += 4) {
     const __m256i integers =
         _mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
-    const __m256i is_null = _mm256_cmpeq_epi64(integers, _mm256_set1_epi64x(null));
+    const __m256i is_null = _mm256_cmpeq_epi64(integers, _mm256_set1_epi64x(old_null));
     if (_mm256_testc_si256(is_null, _mm256_cmpgt_epi64(_mm256_set1_epi64x(Regions::first_near), integers)) ==
         0)
       break;
     const __m256i near = _mm256_cmpgt_epi64(_mm256_set1_epi64x(Regions::first_narrow), integers);
     store(to + done, blend(blend(integers, start + _mm256_slli_epi64(integers, 3), near),
-                           _mm256_set1_epi64x(standard_null), is_null));
+                           _mm256_set1_epi64x(new_null), is_null));
   }
   return static_cast<int>(done);
 }
 
 // As long as all are null.
 template <class Request>
-MPIMUX_AVX2 int mark_null(const std::intptr_t* from, Request* to, std::int64_t length, Request null) {
+MPIMUX_AVX2 int mark_null(const std::intptr_t* from, Request* to, std::int64_t length, std::intptr_t old_null,
+                          Request new_null) {
   std::int64_t done = 0;
 #pragma GCC unroll 4
   for (length &= ~3; done != length; done += 4) {
-    if (_mm256_movemask_epi8(_mm256_cmpeq_epi64(load(from + done), _mm256_set1_epi64x(standard_null))) != -1)
+    if (_mm256_movemask_epi8(_mm256_cmpeq_epi64(load(from + done), _mm256_set1_epi64x(old_null))) != -1)
       break;
-    std::fill_n(to + done, 4, null);
+    std::fill_n(to + done, 4, new_null);
   }
   return static_cast<int>(done);
 }
 
-MPIMUX_AVX2 int copy(const std::intptr_t* from, std::intptr_t* to, std::int64_t length,
-                     std::intptr_t old_null, std::intptr_t new_null) {
-  length &= ~3;
+template <class Request>
+MPIMUX_AVX2 int copy(const Request* from, Request* to, std::int64_t length, Request old_null,
+                     Request new_null) {
+  constexpr int step = sizeof(__m256i) / sizeof(Request);
+  length &= -step;
 #pragma GCC unroll 8
-  for (const auto* const end = from + length; from != end; from += 4, to += 4) {
+  for (const auto* const end = from + length; from != end; from += step, to += step) {
     const __m256i handles = load(from);
     store(to, replace(handles, old_null, new_null));
   }
@@ -169,9 +176,27 @@ int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int lengt
                          std::intptr_t null) noexcept {
   return MPIMUX_IF_AVX2(copy(from, to, length, null, standard_null));
 }
+
+int requests_to_vendor(const std::uint32_t* from, std::uint32_t* to, int length,
+                       std::uint32_t null) noexcept {
+  return MPIMUX_IF_AVX2(copy<std::uint32_t>(from, to, length, standard_null, null));
+}
+int requests_to_vendor(const std::uint32_t* from, std::intptr_t* to, int length,
+                       std::intptr_t null) noexcept {
+  return MPIMUX_IF_AVX2(decode(from, to, length, standard_null, null));
+}
+int requests_to_standard(const std::uint32_t* from, std::uint32_t* to, int length,
+                         std::uint32_t null) noexcept {
+  return MPIMUX_IF_AVX2(copy<std::uint32_t>(from, to, length, null, standard_null));
+}
+int requests_to_standard(const std::intptr_t* from, std::uint32_t* to, int length,
+                         std::intptr_t null) noexcept {
+  return MPIMUX_IF_AVX2(mark_null<std::uint32_t>(from, to, length, null, standard_null));
+}
+
 int requests_from_program(const std::uint32_t* from, std::intptr_t* to, int length,
                           std::uint32_t null) noexcept {
-  return MPIMUX_IF_AVX2(decode(from, to, length, null));
+  return MPIMUX_IF_AVX2(decode(from, to, length, null, standard_null));
 }
 
 int requests_from_program(const std::intptr_t* from, std::intptr_t* to, int length,
@@ -180,10 +205,10 @@ int requests_from_program(const std::intptr_t* from, std::intptr_t* to, int leng
 }
 
 int null_requests(const std::intptr_t* from, std::uint32_t* to, int length, std::uint32_t null) noexcept {
-  return MPIMUX_IF_AVX2(mark_null(from, to, length, null));
+  return MPIMUX_IF_AVX2(mark_null(from, to, length, standard_null, null));
 }
 int null_requests(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept {
-  return MPIMUX_IF_AVX2(mark_null(from, to, length, null));
+  return MPIMUX_IF_AVX2(mark_null(from, to, length, standard_null, null));
 }
 
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept {

@@ -18,6 +18,15 @@ int requests_to_standard(const std::uint32_t* from, std::intptr_t* to, int lengt
 int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int length,
                          std::intptr_t null) noexcept;
 
+// The same for the standard's requests as integers. From pointers, it goes on for as long as they are null.
+int requests_to_vendor(const std::uint32_t* from, std::uint32_t* to, int length, std::uint32_t null) noexcept;
+int requests_to_vendor(const std::uint32_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept;
+
+int requests_to_standard(const std::uint32_t* from, std::uint32_t* to, int length,
+                         std::uint32_t null) noexcept;
+int requests_to_standard(const std::intptr_t* from, std::uint32_t* to, int length,
+                         std::intptr_t null) noexcept;
+
 // From a prebuilt program's requests to the standard's.
 int requests_from_program(const std::uint32_t* from, std::intptr_t* to, int length,
                           std::uint32_t null) noexcept;

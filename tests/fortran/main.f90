@@ -2,6 +2,7 @@
 program main
   use checks
   use mpi_f08
+  use requests_tests
   use use_mpi
   use use_mpi_f08
   implicit none
@@ -13,6 +14,7 @@ program main
   call check(ranks > 1, 'at least two ranks')
   call test_include_file
   call test_use_mpi
+  call test_requests
   call test_use_mpi_f08
   if (failures > 0) call MPI_Abort(MPI_COMM_WORLD, 1)
   if (rank == 0) print '(i0,a)', checked, ' checks passed'

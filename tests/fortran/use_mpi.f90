@@ -14,7 +14,9 @@ contains
     call test_indices
     call test_many_requests
     call test_attributes
+    call test_many_attributes
     call test_errors
+    call test_files
     call test_strings
     call test_topologies
     call test_many_handles
@@ -106,6 +108,52 @@ contains
     call MPI_Win_get_attr(win, MPI_WIN_CREATE_FLAVOR, value, found, e)
     call check(value == MPI_WIN_FLAVOR_ALLOCATE, 'MPI_WIN_CREATE_FLAVOR')
     call MPI_Win_free(win, e)
+  end subroutine
+
+  ! More than have a place without a lock. Twice, so that places are used again.
+  subroutine test_many_attributes
+    interface
+      subroutine set_in_c(type, keyval, address) bind(c)
+        import
+        integer :: type, keyval
+        integer(MPI_ADDRESS_KIND) :: address
+      end subroutine
+    end interface
+    integer, parameter :: many = 5000
+    integer :: types(many), keyval, round, i, wrong
+    integer(MPI_ADDRESS_KIND) :: value, address
+    logical :: found
+    call MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, keyval, wide, e)
+    wrong = 0
+    do round = 1, 2
+      do i = 1, many
+        call MPI_Type_contiguous(i, MPI_CHARACTER, types(i), e)
+        call MPI_Type_set_attr(types(i), keyval, wide * round + i, e)
+      end do
+      call set_in_c(types(7), keyval, address)
+      do i = 1, many
+        call MPI_Type_get_attr(types(i), keyval, value, found, e)
+        if (.not. found .or. value /= merge(address, wide * round + i, i == 7)) wrong = wrong + 1
+        call MPI_Type_free(types(i), e)
+      end do
+    end do
+    call check(wrong == 0, 'many attributes, and one of C''s among them')
+    call MPI_Type_get_attr(MPI_REAL, keyval, value, found, e)
+    call check(.not. found, 'an attribute that is not there')
+    call MPI_Type_free_keyval(keyval, e)
+  end subroutine
+
+  subroutine test_files
+    integer :: file, code, got, status(MPI_STATUS_SIZE)
+    file = MPI_FILE_NULL
+    call MPI_File_open(MPI_COMM_WORLD, 'no/such/file', MPI_MODE_RDONLY, MPI_INFO_NULL, file, code)
+    call check(code /= MPI_SUCCESS .and. file == MPI_FILE_NULL, 'a file that is not there')
+    call MPI_File_open(MPI_COMM_WORLD, 'fortran.data', MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE, &
+      MPI_INFO_NULL, file, e)
+    call MPI_File_write_at(file, 4_MPI_OFFSET_KIND * rank, rank + 3, 1, MPI_INTEGER, status, e)
+    call MPI_File_read_at(file, 4_MPI_OFFSET_KIND * rank, got, 1, MPI_INTEGER, MPI_STATUS_IGNORE, e)
+    call MPI_File_close(file, e)
+    call check(got == rank + 3 .and. file == MPI_FILE_NULL, 'a file')
   end subroutine
 
   subroutine note_error(comm, code)

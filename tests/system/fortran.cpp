@@ -14,7 +14,23 @@ std::string mpifort() { return built("bin/mpifort"); }
 TEST_SUITE("fortran") {
   TEST_CASE("one binary with all three interfaces passes on every MPI") {
     const std::string program = compile_fortran_tests("own", mpifort(), built("bin/mpicc"), {});
-    for (const Mpi& mpi : mpis()) CHECK_HAS(succeed(on(mpi, {program})), " checks passed");
+    for (const Mpi& mpi : mpis()) {
+      CHECK_HAS(succeed(on(mpi, {program})), " checks passed");
+      // A wrapper closes the shortcuts.
+      CHECK_HAS(succeed(on(mpi, {program}, {"profile"})), " checks passed");
+    }
+  }
+
+  TEST_CASE("shortcuts open whenever the glue is loaded, and yield to a tool that rewrites its imports") {
+    const std::string program = compile("loads_fortran.c", "loads-fortran");
+    const std::string glue = built("lib/libmpimux_fortran.so.1");
+    for (const Mpi* mpi : {&mpich(), &openmpi()}) {
+      for (const char* when : {"early", "late"}) {
+        const std::string output = succeed({program, glue, when}, {{"MPI_DLL_NAME", mpi->library}});
+        CHECK_HAS(output, "by a shortcut\nthe tool sees it\nthrough C\n");
+        if (mpi == &openmpi()) CHECK_HAS(output, "codes 7777 7777");
+      }
+    }
   }
 
   TEST_CASE("another compiler gets modules of its own, once") {
@@ -43,6 +59,8 @@ TEST_SUITE("fortran") {
       CHECK(occurrences(output, "sum 8") == 2);
       const auto report = nlohmann::json::parse(succeed({mpimux_command(), "report", "--json", "runs"}));
       CHECK(report["functions"].size() == 3);
+      CHECK(occurrences(succeed(on(*mpi, {program}, {tool})), "in place") == 6);
+      CHECK(occurrences(succeed(on(*mpi, {"env", "LD_PRELOAD=" + tool, program})), "in place") == 6);
     }
   }
 

@@ -60,8 +60,8 @@ std::string compile_fortran_tests(const std::string& folder, const std::string& 
   const std::string library = fs::absolute(folder) / "libpart.so";
   succeed(compiler + Words{"-shared", "-fPIC", in("checks.f90"), in("include_file.f"), "-o", library});
   succeed({c, "-c", in("from_c.c"), "-o", folder + "/from_c.o"});
-  succeed(compiler + Words{in("use_mpi.f90"), in("use_mpi_f08.F90"), in("main.f90"), folder + "/from_c.o",
-                           library, "-o", folder + "/tests"});
+  succeed(compiler + Words{in("requests.f90"), in("use_mpi.f90"), in("use_mpi_f08.F90"), in("main.f90"),
+                           folder + "/from_c.o", library, "-o", folder + "/tests"});
   return fs::absolute(folder) / "tests";
 }
 

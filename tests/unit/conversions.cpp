@@ -126,3 +126,31 @@ TEST_CASE("handles near and far become integers and come back, also four at a ti
     RC_ASSERT(std::equal(decoded.begin(), decoded.begin() + done, handles.begin()));
   }));
 }
+
+TEST_CASE("the vector loops take requests as integers to a back end and back") {
+  CHECK(rc::check([](const std::vector<std::uint16_t>& numbers) {
+    const auto check = [&](auto vendor_null, std::uint32_t first_integer) {
+      constexpr std::uint32_t null = null_handle<kind::Request>;
+      using Request = decltype(vendor_null);
+      std::vector<std::uint32_t> integers;
+      for (const std::uint16_t number : numbers)
+        integers.push_back(number % 3 == 0 ? null : first_integer + number);
+      const int length = static_cast<int>(integers.size());
+      std::vector<Request> requests(length);
+      const int done = vector::requests_to_vendor(integers.data(), requests.data(), length, vendor_null);
+      for (int i = 0; i < done; ++i) {
+        RC_ASSERT(requests[i] == (integers[i] == null
+                                      ? vendor_null
+                                      : static_cast<Request>(from_integer(static_cast<int>(integers[i])))));
+      }
+      std::fill_n(requests.begin(), done / 2, vendor_null);
+      auto expected = integers;
+      std::fill_n(expected.begin(), done / 2, null);
+      const int back = vector::requests_to_standard(requests.data(), integers.data(), done, vendor_null);
+      std::fill(integers.begin() + std::min(back, done / 2), integers.begin() + done / 2, null);
+      RC_ASSERT(integers == expected);
+    };
+    check(std::uint32_t{0x2c000000}, 0xac000000);
+    check(std::intptr_t{0x7e0000001000}, Regions::first_near);
+  }));
+}
