@@ -80,6 +80,18 @@ contains
     call MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, value, flag, e)
   end subroutine
 
+  subroutine set_attr() bind(c)
+    call MPI_Comm_set_attr(comm, keyval, 7_MPI_ADDRESS_KIND, e)
+  end subroutine
+
+  subroutine wtime() bind(c)
+    to(1) = MPI_Wtime()
+  end subroutine
+
+  subroutine sendrecv() bind(c)
+    call MPI_Sendrecv(from, 1, MPI_DOUBLE_PRECISION, 0, 5, to, 1, MPI_DOUBLE_PRECISION, 0, 5, comm, status, e)
+  end subroutine
+
   subroutine file_write() bind(c)
     call MPI_File_write_at(file, 0_MPI_OFFSET_KIND, from, 1, MPI_DOUBLE_PRECISION, status, e)
   end subroutine
@@ -147,6 +159,31 @@ contains
     call MPI_Type_free(made, e)
   end subroutine
 
+  subroutine make_struct() bind(c)
+    HANDLE(MPI_Datatype) :: parts(3), made
+    parts = MPI_DOUBLE_PRECISION
+    call MPI_Type_create_struct(3, [1, 1, 1], int([0, 8, 16], MPI_ADDRESS_KIND), parts, made, e)
+    call MPI_Type_free(made, e)
+  end subroutine
+
+  subroutine waitsome() bind(c)
+    integer :: indices(2)
+    call MPI_Startall(2, requests, e)
+    call MPI_Waitsome(2, requests, answer, indices, statuses, e)
+  end subroutine
+
+  subroutine cart_get() bind(c)
+    integer :: size(1), place(1)
+    logical :: periodic(1)
+    call MPI_Cart_get(ring, 1, size, periodic, place, e)
+  end subroutine
+
+  subroutine names() bind(c)
+    character(len=MPI_MAX_OBJECT_NAME) :: name
+    call MPI_Comm_set_name(ring, 'ring', e)
+    call MPI_Comm_get_name(ring, name, answer, e)
+  end subroutine
+
   subroutine comm_dup() bind(c)
     HANDLE(MPI_Comm) :: made
     call MPI_Comm_dup(comm, made, e)
@@ -191,13 +228,16 @@ program calls
   types(1) = MPI_DOUBLE_PRECISION
   call once('comm_rank', comm_rank)
   call once('type_size', type_size)
+  call once('wtime', wtime)
   call once('message', message)
+  call once('sendrecv', sendrecv)
   call once('get_count', get_count)
   call once('iprobe', iprobe)
   call once('matched_probe', matched_probe)
   call MPI_Recv_init(to, 1, MPI_DOUBLE_PRECISION, 0, 4, comm, requests(1), e)
   call MPI_Send_init(from, 1, MPI_DOUBLE_PRECISION, 0, 4, comm, requests(2), e)
   call once('start_wait', start_wait)
+  call once('waitsome', waitsome)
   call MPI_Request_free(requests(1), e)
   call MPI_Request_free(requests(2), e)
   call once('allreduce', allreduce)
@@ -234,6 +274,10 @@ contains
     call MPI_Comm_set_attr(comm, keyval, 7_MPI_ADDRESS_KIND, e)
     call once('get_attr', get_attr)
     call once('get_tag_ub', get_tag_ub)
+    call once('set_attr', set_attr)
+    call once('cart_get', cart_get)
+    call once('names', names)
+    call once('make_struct', make_struct)
     call once('make_type', make_type)
     call once('comm_dup', comm_dup)
     call MPI_Win_allocate(64_MPI_ADDRESS_KIND, 8, MPI_INFO_NULL, comm, memory, win, e)

@@ -30,6 +30,9 @@ PATTERN(neighbor_alltoall) { MPI_Neighbor_alltoall(from, 1, MPI_DOUBLE, to, 1, M
 PATTERN(iprobe) { MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &answer, MPI_STATUS_IGNORE); }
 PATTERN(get_attr) { MPI_Comm_get_attr(comm, keyval, &value, &answer); }
 PATTERN(get_tag_ub) { MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &value, &answer); }
+PATTERN(set_attr) { MPI_Comm_set_attr(comm, keyval, from); }
+PATTERN(wtime) { to[0] = MPI_Wtime(); }
+PATTERN(sendrecv) { MPI_Sendrecv(from, 1, MPI_DOUBLE, 0, 5, to, 1, MPI_DOUBLE, 0, 5, comm, &status); }
 PATTERN(file_write) { MPI_File_write_at(file, 0, from, 1, MPI_DOUBLE, &status); }
 PATTERN(testany) { MPI_Testany(length, requests, &keyval, &answer, MPI_STATUS_IGNORE); }
 PATTERN(last_type_size) { MPI_Type_size(types[length - 1], &answer); }
@@ -73,6 +76,32 @@ PATTERN(make_type) {
   MPI_Datatype made;
   MPI_Type_contiguous(2, MPI_DOUBLE, &made);
   MPI_Type_free(&made);
+}
+
+PATTERN(make_struct) {
+  static const int lengths[] = {1, 1, 1};
+  static const MPI_Aint places[] = {0, 8, 16};
+  const MPI_Datatype parts[] = {MPI_DOUBLE, MPI_DOUBLE, MPI_DOUBLE};
+  MPI_Datatype made;
+  MPI_Type_create_struct(3, lengths, places, parts, &made);
+  MPI_Type_free(&made);
+}
+
+PATTERN(waitsome) {
+  int indices[2];
+  MPI_Startall(2, requests);
+  MPI_Waitsome(2, requests, &answer, indices, statuses);
+}
+
+PATTERN(cart_get) {
+  int size, periodic, place;
+  MPI_Cart_get(ring, 1, &size, &periodic, &place);
+}
+
+PATTERN(names) {
+  char name[MPI_MAX_OBJECT_NAME];
+  MPI_Comm_set_name(ring, "ring");
+  MPI_Comm_get_name(ring, name, &answer);
 }
 
 PATTERN(comm_dup) {
@@ -120,6 +149,10 @@ static void measure_objects(const char* file_name) {
   MPI_Comm_set_attr(comm, keyval, from);
   MEASURE(get_attr);
   MEASURE(get_tag_ub);
+  MEASURE(set_attr);
+  MEASURE(cart_get);
+  MEASURE(names);
+  MEASURE(make_struct);
   MEASURE(make_type);
   MEASURE(comm_dup);
   MPI_Win_allocate(64, 8, MPI_INFO_NULL, comm, &value, &win);
@@ -142,13 +175,16 @@ int main(void) {
   wanted = MPI_STATUSES_IGNORE;
   MEASURE(comm_rank);
   MEASURE(type_size);
+  MEASURE(wtime);
   MEASURE(message);
+  MEASURE(sendrecv);
   MEASURE(get_count);
   MEASURE(iprobe);
   MEASURE(matched_probe);
   MPI_Recv_init(to, 1, MPI_DOUBLE, 0, 4, comm, requests);
   MPI_Send_init(from, 1, MPI_DOUBLE, 0, 4, comm, requests + 1);
   MEASURE(start_wait);
+  MEASURE(waitsome);
   for (int i = 0; i < 2; i++) MPI_Request_free(requests + i);
   MEASURE(allreduce);
 #if MPI_VERSION >= 4

@@ -1,6 +1,8 @@
 // What libmpi_abi.so.1 offers to mpimux's other libraries, and to nobody else.
 #pragma once
 
+#include <atomic>
+
 #include "dispatch/slots.hpp"
 
 namespace mpimux {
@@ -30,6 +32,10 @@ MPIMUX_PUBLIC void mpimux_targets(mpimux::Slots* targets);
 // The back end's own functions, if a program with this ABI may call them itself: there is no wrapper, and it
 // imports nothing that has to be emulated. Else null.
 MPIMUX_PUBLIC const mpimux::Table* mpimux_direct_calls(const char* abi);
+
+// A callback that reads no handle or keyval and cannot fail, so that the adapter gives it to the back end as
+// it is.
+MPIMUX_PUBLIC extern std::atomic<void*> mpimux_unrelayed_callback;
 
 // For one library in a process. Loads nothing. Once a route with an adapter is installed, `prepare` is
 // called. After that, `open` has the address of MPI_X for as long as that goes straight to the adapter, and

@@ -4,7 +4,7 @@ mpimux_part(fortran FOLDER . USES mpimux_dispatch mpimux_translate)
 # mpimux_add_glue(TARGET DIALECT_HEADER)
 function(mpimux_add_glue target dialect)
   set(folder ${PROJECT_SOURCE_DIR}/src/fortran)
-  foreach(source attributes glue predefined profiling_glue sections)
+  foreach(source boxes glue predefined profiling_glue sections)
     target_sources(${target} PRIVATE ${folder}/${source}.cpp)
   endforeach()
   # Only tools call it, and the build takes a quarter less time.

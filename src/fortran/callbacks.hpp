@@ -25,11 +25,11 @@ struct Relay {
   static int copy_attribute(CHandle<Kind> object, int keyval, void* state, void* attribute, void** copy,
                             int* flag, void* user) {
     int handle = Dialect::to_fortran<Kind>(object);
-    auto value = static_cast<Integer>(fortran_value(attribute));
+    auto value = static_cast<Integer>(Box::value_of(attribute));
     Integer copied = 0;
     *flag = 0;
     const int code = with_error(user, &handle, &keyval, state, &value, &copied, flag);
-    if (code == MPI_SUCCESS && *flag != 0) *copy = box(copied, standard<kind::Keyval>(&keyval));
+    if (code == MPI_SUCCESS && *flag != 0) *copy = Box::make(copied, standard<kind::Keyval>(&keyval));
     return code;
   }
 
@@ -37,9 +37,9 @@ struct Relay {
   static int delete_attribute(CHandle<Kind> object, int keyval, void* attribute, void* state, Unused, Unused,
                               void* user) {
     int handle = Dialect::to_fortran<Kind>(object);
-    auto value = static_cast<Integer>(fortran_value(attribute));
+    auto value = static_cast<Integer>(Box::value_of(attribute));
     const int code = with_error(user, &handle, &keyval, &value, state);
-    if (code == MPI_SUCCESS) release_box(attribute);
+    if (code == MPI_SUCCESS) Box::release(attribute);
     return code;
   }
 
@@ -96,26 +96,23 @@ struct Relay {
 };
 
 bool is_null_conversion(const void* procedure);
-bool is_null_copy(const void* procedure);
-
-// Whether C spells this procedure as a null pointer. A null delete function still has a box to release.
-template <class Kind>
-bool is_null_in_c(const void* procedure) {
-  if constexpr (std::is_same_v<Kind, kind::DatarepConversionFunction>) return is_null_conversion(procedure);
-  return std::is_same_v<Dialect::Abi, abi::Standard> && is_null_copy(procedure);
-}
+// What C takes for a predefined copy or delete procedure that needs no relay.
+std::optional<void*> attribute_function_in_c(const void* procedure);
 
 template <class Kind>
 class Callback : public Converter {
  public:
-  explicit Callback(void* user)
-      : needed_(!is_null_in_c<Kind>(user)), thunk_(needed_ ? make_thunk(Relay::of(Kind{}), user) : nullptr) {}
-  [[nodiscard]] int refusal() const { return needed_ && thunk_ == nullptr ? MPI_ERR_NO_MEM : MPI_SUCCESS; }
-  [[nodiscard]] void* get() const { return thunk_; }
+  explicit Callback(void* user) : function_(attribute_function_in_c(user)) {
+    if (std::is_same_v<Kind, kind::DatarepConversionFunction> && is_null_conversion(user))
+      function_ = nullptr;
+    if (function_) return;
+    if (void* thunk = make_thunk(Relay::of(Kind{}), user)) function_ = thunk;
+  }
+  [[nodiscard]] int refusal() const { return function_ ? MPI_SUCCESS : MPI_ERR_NO_MEM; }
+  [[nodiscard]] void* get() const { return function_.value_or(nullptr); }
 
  private:
-  bool needed_;
-  void* thunk_;
+  std::optional<void*> function_;
 };
 
 template <class Kind>

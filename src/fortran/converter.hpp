@@ -69,8 +69,8 @@ void finish(int* ierror, Forward forward, Converters&... converters) {
   if (refused != MPI_SUCCESS) [[unlikely]]
     return give(raise(refused));
   const auto end_with = [&](int code) {
-    (converters.done(code), ...);
     give(code);
+    (converters.done(code), ...);
   };
   // In two copies, so that the common case tests the code once.
   const int code = forward();

@@ -49,8 +49,15 @@ MPIMUX_CALLBACK_NAMES(conversion_fn_null_c, CONVERSION_FN_NULL_C, mpimux_convert
 // Keeps the glue's frames from counting as call sites.
 extern "C" MPIMUX_PUBLIC const char mpimux_part[] = "";
 
-bool mpimux::fortran::is_null_copy(const void* procedure) {
-  return procedure == address_of(mpimux_copy_nothing);
+std::optional<void*> mpimux::fortran::attribute_function_in_c(const void* procedure) {
+  if (procedure == address_of(mpimux_delete_nothing)) {
+    return mpimux_unrelayed_callback =
+               address_of(+[](Unused, int, void* attribute, void*) { return Box::release(attribute); });
+  }
+  // Open MPI has no null function of this kind.
+  if (procedure == address_of(mpimux_copy_nothing) && std::is_same_v<Dialect::Abi, abi::Standard>)
+    return nullptr;
+  return std::nullopt;
 }
 
 // Through the dynamic linker, since in a program that is not position-independent the procedure's address is

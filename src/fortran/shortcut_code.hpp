@@ -5,6 +5,7 @@
 #include "fortran/names.hpp"
 #include "fortran/sections.hpp"
 #include "fortran/shortcuts.hpp"
+#include "fortran/strings.hpp"
 #include "translate/adapters.hpp"
 #include "translate/integer_link.hpp"
 

@@ -16,20 +16,36 @@ struct Text {
   std::size_t length;
 
   // The nth string of an array that starts here.
-  [[nodiscard]] std::string trimmed(bool at_both_ends, std::size_t nth = 0) const {
+  [[nodiscard]] std::string_view trimmed(bool at_both_ends, std::size_t nth = 0) const {
     std::string_view view(static_cast<const char*>(start) + nth * length, length);
     view = view.substr(0, view.find_last_not_of(' ') + 1);
-    return std::string(view.substr(at_both_ends ? std::min(view.find_first_not_of(' '), view.size()) : 0));
+    return view.substr(at_both_ends ? std::min(view.find_first_not_of(' '), view.size()) : 0);
   }
 };
 
-class TextIn : public Converter {
+// Room for a string in C.
+class TextBuffer : public Converter {
  public:
-  explicit TextIn(Text text, bool trim_start = false) : text_(text.trimmed(trim_start)) {}
-  [[nodiscard]] const char* get() const { return text_.c_str(); }
+  [[nodiscard]] int refusal() const { return get() == nullptr ? MPI_ERR_NO_MEM : MPI_SUCCESS; }
+  [[nodiscard]] char* get() const { return letters_.data(); }
+
+ protected:
+  explicit TextBuffer(std::int64_t length) : letters_(length + 1) {
+    if (get() != nullptr) letters_[length] = '\0';
+  }
 
  private:
-  std::string text_;
+  Scratch<char, 1032> letters_;
+};
+
+class TextIn : public TextBuffer {
+ public:
+  explicit TextIn(Text text, bool trim_start = false) : TextIn(text.trimmed(trim_start)) {}
+
+ private:
+  explicit TextIn(std::string_view text) : TextBuffer(static_cast<std::int64_t>(text.size())) {
+    if (get() != nullptr) text.copy(get(), text.size());
+  }
 };
 
 struct TrimmedText : TextIn {
@@ -37,24 +53,22 @@ struct TrimmedText : TextIn {
 };
 
 // A string that the call does not write, as when a key is not found, stays as it was.
-class TextOut : public Converter {
+class TextOut : public TextBuffer {
  public:
-  TextOut(Text text, std::int64_t most) : text_(text), written_(std::max<std::int64_t>(most, 1) + 2, '\0') {
-    written_[0] = mark;
+  TextOut(Text text, std::int64_t most) : TextBuffer(std::max<std::int64_t>(most, 1)), text_(text) {
+    if (get() != nullptr) std::memcpy(get(), mark, sizeof mark);
   }
-  char* get() { return written_.data(); }
   void done(int code) const {
-    if (code != MPI_SUCCESS || (written_[0] == mark && written_[1] == '\0')) return;
-    const std::size_t length = std::min(std::strlen(written_.c_str()), text_.length);
-    std::fill(std::copy_n(written_.data(), length, static_cast<char*>(text_.start)),
+    if (code != MPI_SUCCESS || std::memcmp(get(), mark, sizeof mark) == 0) return;
+    const std::size_t length = std::min(std::strlen(get()), text_.length);
+    std::fill(std::copy_n(get(), length, static_cast<char*>(text_.start)),
               static_cast<char*>(text_.start) + text_.length, ' ');
   }
 
  private:
-  static constexpr char mark = '\xff';
+  static constexpr char mark[] = "\xff";
 
   Text text_;
-  std::string written_;
 };
 
 // C counts the terminator, and 0 asks only for the size.
@@ -79,9 +93,9 @@ class StringLists : public Converter {
   char** add_list(Text array, std::size_t first, std::size_t step, std::size_t most = SIZE_MAX) {
     auto& list = lists_.emplace_back();
     for (std::size_t n = 0; n < most; ++n) {
-      std::string word = array.trimmed(true, first + n * step);
+      const std::string_view word = array.trimmed(true, first + n * step);
       if (word.empty() && most == SIZE_MAX) break;
-      list.push_back(words_.emplace_back(std::move(word)).data());
+      list.push_back(words_.emplace_back(word).data());
     }
     list.push_back(nullptr);
     return list.data();

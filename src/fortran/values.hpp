@@ -25,8 +25,13 @@ template <class Kind>
 inline constexpr bool is_integer = sizeof(CHandle<Kind>) == sizeof(int);
 
 template <class Kind>
-struct HandleIn : Given<CHandle<Kind>> {
-  explicit HandleIn(void* handle) : Given<CHandle<Kind>>(Dialect::to_c<Kind>(at(handle))) {}
+class HandleIn : public Converter {
+ public:
+  explicit HandleIn(void* handle) : handle_(handle) {}
+  [[nodiscard]] CHandle<Kind> get() const { return Dialect::to_c<Kind>(at(handle_)); }
+
+ private:
+  void* handle_;
 };
 
 // What no call returns, so that an output that was not written is left alone.

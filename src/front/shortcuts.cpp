@@ -3,6 +3,8 @@
 
 #include <mutex>
 
+std::atomic<void*> mpimux_unrelayed_callback = nullptr;
+
 namespace mpimux::front {
 namespace {
 

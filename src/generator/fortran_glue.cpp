@@ -45,14 +45,13 @@ bool is_left_to_adapter(const Parameter& parameter) {
   return converter == "Handle*" || converter == "RequestAddress" || converter == "Procedure";
 }
 
-// Without handles there is nothing to gain, and text costs far more than a shortcut saves.
+// Without handles there is nothing to gain, and the relay of a Callback takes the standard's.
 bool has_shortcut(const Function& function) {
   const auto parameters = fortran_parameters(function);
   return function.manual.empty() && function.result->name == "ErrorCode" &&
          std::any_of(parameters.begin(), parameters.end(), is_left_to_adapter) &&
-         std::none_of(parameters.begin(), parameters.end(), [](const Parameter& each) {
-           return is_text(each) || each.kind->fortran->converter == "Callback";
-         });
+         std::none_of(parameters.begin(), parameters.end(),
+                      [](const Parameter& each) { return each.kind->fortran->converter == "Callback"; });
 }
 
 class Body {
@@ -106,7 +105,11 @@ class Body {
   }
 
   [[nodiscard]] std::string names() const {
-    return join(parameters_, [](const Parameter& each) { return each.name; }) + ", ierror";
+    std::string text = join(parameters_, [](const Parameter& each) { return each.name; }) + ", ierror";
+    for (const auto& parameter : parameters_) {
+      if (is_text(parameter) && form_ != Form::described) text += ", " + parameter.name + "_length";
+    }
+    return text;
   }
 
   [[nodiscard]] std::string signature() const {

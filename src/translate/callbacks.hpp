@@ -2,6 +2,7 @@
 // `relay` functions with the program's own function as the seventh argument.
 #pragma once
 
+#include "dispatch/core.hpp"
 #include "dispatch/thunks.hpp"
 #include "translate/front_converters.hpp"
 
@@ -37,15 +38,14 @@ struct Relay {
       *flag = static_cast<int>(predefined);
       return MPI_SUCCESS;
     }
-    return result(
-        user(outward<Link, Kind>(object), outward<Link, kind::Keyval>(keyval), state, value, copy, flag));
+    return result(user(outward<Link, Kind>(object), added_keyval(keyval), state, value, copy, flag));
   }
 
   template <class Kind>
   static int delete_attribute(Callee<Link, Kind> object, int keyval, void* value, void* state, Unused, Unused,
                               int (*user)(Caller<Link, Kind>, int, void*, void*)) {
     if (user == nullptr) return MPI_SUCCESS;
-    return result(user(outward<Link, Kind>(object), outward<Link, kind::Keyval>(keyval), value, state));
+    return result(user(outward<Link, Kind>(object), added_keyval(keyval), value, state));
   }
 
   static int query_request(void* state, CalleeStatus<Link>* status, Unused, Unused, Unused, Unused,
@@ -90,6 +90,11 @@ struct Relay {
     user(count, registration, source, outward<Link, kind::CallbackSafety>(safety), state);
   }
 
+  // Only a keyval that the program has made has callbacks, so there is no constant to look for.
+  static int added_keyval(int keyval) {
+    return keyval + (ToBackEnd<Link> ? 1 : -1) * Link::Vendor::keyval_offset;
+  }
+
   static int result(int code) { return inward<Link, kind::ErrorCode>(code); }
 
   static void* of(kind::UserFunction) { return address_of(user_function); }
@@ -120,7 +125,7 @@ class Callback : public Converter {
  public:
   explicit Callback(std::intptr_t user)
       : needed_(user != 0 || null_is_a_function),
-        thunk_(needed_ ? make_thunk(Relay<Link>::of(Kind{}), reinterpret_cast<void*>(user)) : nullptr) {}
+        thunk_(needed_ ? relayed(reinterpret_cast<void*>(user)) : nullptr) {}
   [[nodiscard]] bool ready() const { return !needed_ || thunk_ != nullptr; }
   [[nodiscard]] void* get() const { return thunk_; }
 
@@ -129,6 +134,11 @@ class Callback : public Converter {
       OneOf<Kind, kind::CopyFunction, kind::CommCopyAttrFunction, kind::TypeCopyAttrFunction,
             kind::WinCopyAttrFunction, kind::DeleteFunction, kind::CommDeleteAttrFunction,
             kind::TypeDeleteAttrFunction, kind::WinDeleteAttrFunction>;
+
+  static void* relayed(void* user) {
+    return user != nullptr && user == mpimux_unrelayed_callback ? user
+                                                                : make_thunk(Relay<Link>::of(Kind{}), user);
+  }
 
   bool needed_;
   void* thunk_;

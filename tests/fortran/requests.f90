@@ -65,7 +65,7 @@ contains
     integer, parameter :: items = 20000, rounds = 3
     integer, allocatable :: buffer(:), got(:)
     integer, allocatable, volatile :: sent(:)
-    integer :: requests(length), round, i, size
+    integer :: requests(length), round, i, size, place
     allocate (buffer((items + MPI_BSEND_OVERHEAD) * rounds), got(items), sent(items))
     call MPI_Buffer_attach(buffer, 4 * (items + MPI_BSEND_OVERHEAD) * rounds, e)
     call MPI_Bsend_init(sent, items, MPI_INTEGER, right, 6, MPI_COMM_WORLD, requests(1), e)
@@ -76,6 +76,8 @@ contains
       sent = round
       if (length == 1) call MPI_Start(requests(1), e)
       if (length > 1) call MPI_Startall(length, requests, e)
+      call MPI_Waitany(1, requests, place, MPI_STATUS_IGNORE, e)
+      call check(place == 1, 'a restarted request is active')
       call MPI_Waitall(length, requests, MPI_STATUSES_IGNORE, e)
     end do
     call MPI_Barrier(MPI_COMM_WORLD, e)

@@ -120,7 +120,7 @@ contains
       end subroutine
     end interface
     integer, parameter :: many = 5000
-    integer :: types(many), keyval, round, i, wrong
+    integer :: types(many), keyval, other, round, i, wrong
     integer(MPI_ADDRESS_KIND) :: value, address
     logical :: found
     call MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, keyval, wide, e)
@@ -138,6 +138,16 @@ contains
       end do
     end do
     call check(wrong == 0, 'many attributes, and one of C''s among them')
+    call MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, other, wide, e)
+    call MPI_Type_dup(MPI_REAL, types(1), e)
+    do i = 1, 20
+      call MPI_Type_set_attr(types(1), merge(other, keyval, mod(i, 5) == 0), wide + i, e)
+    end do
+    call MPI_Type_get_attr(types(1), keyval, value, found, e)
+    call MPI_Type_get_attr(types(1), other, address, found, e)
+    call check(value == wide + 19 .and. address == wide + 20, 'attributes that are set again and again')
+    call MPI_Type_free(types(1), e)
+    call MPI_Type_free_keyval(other, e)
     call MPI_Type_get_attr(MPI_REAL, keyval, value, found, e)
     call check(.not. found, 'an attribute that is not there')
     call MPI_Type_free_keyval(keyval, e)
@@ -183,6 +193,7 @@ contains
   subroutine test_strings
     integer :: info, length
     character(len=12) :: value
+    character(len=3000) :: long
     logical :: found
     call MPI_Info_create(info, e)
     call MPI_Info_set(info, '  key ', ' two words  ', e)
@@ -191,6 +202,9 @@ contains
     call check(found .and. length == 9 .and. value == 'two words', 'blanks around an info value')
     call MPI_Info_get(info, 'other', len(value), value, found, e)
     call check(.not. found .and. value == 'two words', 'a key that is not there')
+    call MPI_Info_set(info, 'key', repeat(' ', 3000) // 'far', e)
+    call MPI_Info_get(info, 'key', 200, long, found, e)
+    call check(long == 'far', 'long strings of blanks')
     call MPI_Info_free(info, e)
   end subroutine
 
