@@ -23,14 +23,14 @@ struct Text {
   }
 };
 
-// Room for a string in C.
+// Room for a string in C, and one letter to spare for an MPI that counts the terminator twice.
 class TextBuffer : public Converter {
  public:
   [[nodiscard]] int refusal() const { return get() == nullptr ? MPI_ERR_NO_MEM : MPI_SUCCESS; }
   [[nodiscard]] char* get() const { return letters_.data(); }
 
  protected:
-  explicit TextBuffer(std::int64_t length) : letters_(length + 1) {
+  explicit TextBuffer(std::int64_t length) : letters_(length + 2) {
     if (get() != nullptr) letters_[length] = '\0';
   }
 
