@@ -58,7 +58,8 @@ Result call(Function* function, Arguments... arguments) {
   return static_cast<int>(Dialect::from_standard<kind::ErrorCode>(error_class));
 }
 
-template <class Forward, class... Converters>
+// In a shortcut the adapter has tested the code already, and a second copy of the ending shares that test.
+template <bool in_shortcut = false, class Forward, class... Converters>
 void finish(int* ierror, Forward forward, Converters&... converters) {
   int refused = MPI_SUCCESS;
   static_cast<void>((((refused = converters.refusal()) != MPI_SUCCESS) || ...));
@@ -72,9 +73,8 @@ void finish(int* ierror, Forward forward, Converters&... converters) {
     give(code);
     (converters.done(code), ...);
   };
-  // In two copies, so that the common case tests the code once.
   const int code = forward();
-  if (code == MPI_SUCCESS) [[likely]]
+  if (in_shortcut && code == MPI_SUCCESS) [[likely]]
     return end_with(MPI_SUCCESS);
   end_with(code);
 }

@@ -99,7 +99,7 @@ class Body {
     if (!gives_code()) return fmt::format("{}  return {});\n", declarations_, call);
     // Last parameter first: what has to outlive the call needs the converted request.
     std::reverse(converters_.begin(), converters_.end());
-    return fmt::format("{}  finish({}, [&] {{ return {}); }}{}{});\n", declarations_,
+    return fmt::format("{}  finish<{}>({}, [&] {{ return {}); }}{}{});\n", declarations_, is_shortcut_,
                        has_ierror(function_) ? "ierror" : "nullptr", call, converters_.empty() ? "" : ", ",
                        fmt::join(converters_, ", "));
   }
