@@ -17,9 +17,7 @@ struct IntegerLink : BackEndLink<Vendor> {
 
   template <class Kind>
   static auto inward(Value<CallerAbi, Kind> value) {
-    if constexpr (is_unchanged<Kind>) {
-      return to_vendor<Vendor, Kind>(value);
-    } else if constexpr (HandleKind<Kind>) {
+    if constexpr (HandleKind<Kind> && !is_unchanged<Kind>) {
       // Only the likeliest cases first. The last line serves all.
       constexpr bool mostly_predefined = OneOf<Kind, kind::Datatype, kind::Op>;
       if (mostly_predefined ? is_predefined(value) : OneOf<Kind, kind::Comm> && value == world_handle)

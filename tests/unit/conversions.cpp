@@ -133,6 +133,7 @@ TEST_CASE("the vector loops take requests as integers to a back end and back") {
       constexpr std::uint32_t null = null_handle<kind::Request>;
       using Request = decltype(vendor_null);
       std::vector<std::uint32_t> integers;
+      integers.reserve(numbers.size());
       for (const std::uint16_t number : numbers)
         integers.push_back(number % 3 == 0 ? null : first_integer + number);
       const int length = static_cast<int>(integers.size());
