@@ -51,19 +51,24 @@ class Out : public Converter {
 template <class Link, HandleKind Kind>
 requires(FromProgram<Link> || Wider<Link, Kind>) class Out<Link, Kind> : public Converter {
  public:
-  explicit Out(Caller<Link, Kind>* place) : place_(place) {}
+  explicit Out(Caller<Link, Kind>* place) : place_(place) {
+    if constexpr (!is_request) value_ = unwritten;
+  }
   auto* get() { return place_ == nullptr ? nullptr : &value_; }
   void done() const {
-    // A call that succeeds has made a request, which is never a predefined one.
-    if constexpr (OneOf<Kind, kind::Request>) {
+    if constexpr (is_request) {
       *place_ = to_integer(value_);
     } else {
       store_if_written();
     }
   }
-  void failed(int /*callee_code*/) const { store_if_written(); }
+  void failed(int /*callee_code*/) const {
+    if constexpr (!is_request) store_if_written();
+  }
 
  private:
+  // A call that succeeds has made a request, which is never a predefined one. One that fails has made none.
+  static constexpr bool is_request = OneOf<Kind, kind::Request>;
   static constexpr std::intptr_t unwritten = -1;
 
   void store_if_written() const {
@@ -71,7 +76,7 @@ requires(FromProgram<Link> || Wider<Link, Kind>) class Out<Link, Kind> : public 
   }
 
   Caller<Link, Kind>* place_;
-  std::intptr_t value_ = unwritten;
+  std::intptr_t value_;
 };
 
 template <class Link, class Kind, Path = Path::general>
