@@ -1,5 +1,6 @@
 // Boxes hold the values of Fortran's attributes, since C sees such an attribute as the address of its value
-// (MPI 5.0, section 19.3.7). Reading one takes no lock, and nor does setting one keyval again and again.
+// (MPI 5.0, section 19.3.7). While they fit in the pool, reading one takes no lock, and nor does setting one
+// keyval again and again.
 #pragma once
 
 #include <mpi.h>
@@ -64,8 +65,8 @@ class Box {
   void add_to(Box*& released);
 
   static Box pool_[first_count];
-  [[gnu::visibility(
-      "hidden")]] static Box* const first_;  // the pool, whose address is quicker to read than to form
+  // The pool, whose address is quicker to read than to form.
+  [[gnu::visibility("hidden")]] static Box* const first_;
   static inline std::atomic<bool> has_further_ = false;
   [[gnu::visibility("hidden")]] static Box no_spare_;
   static inline std::atomic<Box*> spare_ = &no_spare_;  // the one released last
