@@ -13,7 +13,9 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <map>
 #include <optional>
+#include <utility>
 
 #include "loader/environment.hpp"
 #include "loader/failure.hpp"
@@ -98,25 +100,34 @@ class Signals {
   int descriptor_;
 };
 
-std::vector<pid_t> children() {
-  std::vector<pid_t> found;
+using ChildrenByParent = std::map<pid_t, std::vector<pid_t>>;
+
+ChildrenByParent all_children() {
+  ChildrenByParent found;
   siginfo_t unused{};
   if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) != 0)
     return found;  // spares reading all of /proc
   for (const auto& folder : loader::matching("/proc/[0-9]*")) {
     const pid_t process = std::stoi(loader::name_in(folder));
-    if (loader::parent_of_process(process) == getpid()) found.push_back(process);
+    found[loader::parent_of_process(process)].push_back(process);
   }
   return found;
+}
+
+// Children first: MPICH 4.0 returns from MPI_Abort into the program when the rank's parent dies.
+void kill_tree(pid_t process, ChildrenByParent& children) {
+  for (const pid_t child : std::exchange(children[process], {})) kill_tree(child, children);
+  kill(process, SIGKILL);
 }
 
 // Launchers put ranks in sessions of their own. As a subreaper, this process inherits each orphan.
 void kill_descendants(const std::vector<pid_t>& spared) {
   for (bool any = true; any;) {
     any = false;
-    for (const pid_t child : children()) {
+    ChildrenByParent children = all_children();
+    for (const pid_t child : children[getpid()]) {
       if (std::find(spared.begin(), spared.end(), child) != spared.end()) continue;
-      kill(child, SIGKILL);
+      kill_tree(child, children);
       waitpid(child, nullptr, 0);
       any = true;
     }
@@ -146,7 +157,7 @@ Outcome run_captured(const Command& command, double timeout_seconds) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
   // A shell that became this process may have left it children, which are not the job's.
-  const auto spared = children();
+  const auto spared = all_children()[getpid()];
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   std::signal(SIGCHLD, SIG_DFL);
   const Signals signals;

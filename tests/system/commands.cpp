@@ -97,4 +97,27 @@ TEST_CASE("a timeout in matrix leaves no process behind") {
   CHECK(occurrences(output, "gone\n") == 8);
 }
 
+// So a rank of MPICH waits in MPI_Abort, with the launcher's proxy as its parent.
+TEST_CASE("matrix ends a process before the parent that it waits for") {
+  const std::string outliving = R"(
+import os, signal
+ready, tell_ready = os.pipe()
+if os.fork() == 0:
+    os.setsid()
+    os.closerange(0, tell_ready)
+    os.closerange(tell_ready + 1, 1024)
+    from_parent, to_child = os.pipe()
+    if os.fork() == 0:
+        os.close(to_child)
+        log = os.open("outliving", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        os.write(log, b"waits ")
+        os.write(tell_ready, b".")
+        os.read(from_parent, 1)
+        os.write(log, b"went on ")
+    signal.pause()
+os.read(ready, 1))";
+  succeed({mpimux_command(), "matrix", "-b", "mpich,openmpi", "--", "python3", "-c", outliving});
+  CHECK(read_file("outliving") == "waits waits waits waits ");
+}
+
 TEST_SUITE_END();
