@@ -1,4 +1,5 @@
 // MPI_ERRORS_ABORT, and the removal of error classes and codes.
+#include <cstdlib>
 #include <map>
 
 #include "emulate/support.hpp"
@@ -80,6 +81,7 @@ void abort_on(Object* object, int* code, ...) {
   own.Error_class(*code, &error_class);
   if constexpr (std::is_same_v<Object, MPI_Comm>) own.Abort(*object, error_class);
   own.Abort(MPI_COMM_WORLD, error_class);
+  std::_Exit(EXIT_FAILURE);  // MPICH 4.0 returns if the launcher dies first
 }
 
 // A handler of our own stands in for the predefined one.

@@ -164,6 +164,12 @@ TEST_CASE("a missing function raises MPI_ERR_UNSUPPORTED_OPERATION, by name") {
   refuse({program, "early"}, variables, {"MPI_Close_port", fake});
 }
 
+TEST_CASE("no rank runs on after an error under MPI_ERRORS_ABORT") {
+  const std::string program = compile("unheard_abort.c", "unheard_abort");
+  for (const Mpi& mpi : {mpich(), openmpi()})
+    CHECK_FALSE(has(refuse(on(mpi, {program, "MPI_ERRORS_ABORT"}), {}, {"MPI_ERRORS_ABORT"}), "went on"));
+}
+
 TEST_CASE("no real MPI leaves a function missing") {
   for (const Mpi& mpi : mpis()) {
     const std::string route = succeed({built("lib/mpimux/prober"), "route"}, {{"MPI_DLL_NAME", mpi.library}});
