@@ -30,7 +30,11 @@ class TraceTotals {
       init_end_ = call.end;
     }
     if (call.finished) last_site_ = call.site;
-    if (!call.finished) unfinished_.push_back(call);
+    // MPICH 4.0 can return from MPI_Abort. What the thread does until it is killed would hide the cause.
+    if (aborted_threads_.contains(call.thread)) return;
+    const bool aborted = aborts(call);
+    if (aborted) aborted_threads_.insert(call.thread);
+    if (aborted || !call.finished) unfinished_.push_back(call);
   }
 
   void finish(const std::vector<Transfer>& under_way, std::vector<Stop>& stops) {
@@ -49,6 +53,11 @@ class TraceTotals {
   Nanoseconds last_time = 0;
 
  private:
+  [[nodiscard]] bool aborts(const Call& call) const {
+    return (call.error == 0 && recording_.functions[call.site->function] == "MPI_Abort") ||
+           std::ranges::any_of(call.nested, [&](const Call& inner) { return aborts(inner); });
+  }
+
   void add(const Call& call) {
     ++by_site_[call.site->index].calls;
     for (const Transfer& transfer : call.transfers) {
@@ -74,6 +83,7 @@ class TraceTotals {
           transfer.type == Type::send || transfer.type == Type::receive || transfer.type == Type::probe;
       if (with_one_peer && transfer.peer >= 0) stop.waits_for.push_back(transfer.peer);
     }
+    if (aborts(call)) stop.waits_for.clear();
     return stop;
   }
 
@@ -84,6 +94,7 @@ class TraceTotals {
   bool finalized_ = false;
   const Site* last_site_ = nullptr;
   std::vector<Call> unfinished_;
+  std::set<int> aborted_threads_;
 };
 
 void add_up_trace(Recording& recording, Summary& summary) {

@@ -146,6 +146,17 @@ TEST_CASE("a trace survives MPI_Abort and a crash") {
             "rank 0 was outside MPI, after MPI_Barrier");
 }
 
+TEST_CASE("a rank that ran on after MPI_Abort is still reported where it aborted") {
+  const std::string program = compile("unheard_abort.c", "unheard_abort");
+  for (const auto& [origin, function] : Variables{{"main", "MPI_Abort"}, {"handler", "MPI_Recv"}}) {
+    const auto text =
+        succeed({mpimux_command(), "report", record(mpich(), {"trace"}, {program, origin}, false)});
+    CHECK_HAS(text, "rank 0 was in " + function);
+    CHECK(occurrences(text, "rank 0 was") == 1);
+    CHECK_FALSE(has(text, "deadlock"));
+  }
+}
+
 TEST_CASE("an unwritable folder or a full disk gives one message and harms nothing") {
   for (const char* kind : {"profile", "trace"}) {
     const auto outcome = run(on(mpich(), {traffic(), "known"}, {kind}), {{"MPIMUX_OUTPUT", "/proc/none"}});
