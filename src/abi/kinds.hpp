@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 namespace mpimux {
 
@@ -38,5 +39,9 @@ using Handles = List<Comm, Datatype, Errhandler, File, Group, Info, Message, Op,
 
 template <class Kind>
 concept HandleKind = Kind::family == Family::handle;
+
+// Converters look for a predefined handle first in these, and for an address in the heap in the others.
+template <class Kind>
+concept MostlyPredefined = std::is_same_v<Kind, kind::Datatype> || std::is_same_v<Kind, kind::Op>;
 
 }  // namespace mpimux

@@ -34,9 +34,7 @@ struct Dialect {
 
   template <class Kind>
   static std::intptr_t to_c(int handle) {
-    // Datatypes and operators are mostly predefined, which from_integer looks for first.
-    constexpr bool mostly_predefined = std::is_same_v<Kind, kind::Datatype> || std::is_same_v<Kind, kind::Op>;
-    if (!mostly_predefined && is_near(handle)) [[likely]]
+    if (!MostlyPredefined<Kind> && is_near(handle)) [[likely]]
       return from_near(handle);
     return from_integer(handle);
   }

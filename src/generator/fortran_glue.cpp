@@ -56,11 +56,8 @@ bool has_shortcut(const Function& function) {
 
 class Body {
  public:
-  Body(const Function& function, Form form, bool is_shortcut = false)
-      : function_(function),
-        form_(form),
-        is_shortcut_(is_shortcut),
-        parameters_(fortran_parameters(function)) {}
+  Body(const Function& function, Form form)
+      : function_(function), form_(form), parameters_(fortran_parameters(function)) {}
 
   std::string define(const std::string& symbol) {
     const std::string head =
@@ -79,6 +76,7 @@ class Body {
   }
 
   std::string define_shortcut(const std::string& symbol) {
+    is_shortcut_ = true;
     std::string text;
     add_line(text, "MPIMUX_DECLARE_SLOT({}, ({}))", symbol, signature());
     add_line(text, "template <class Link>\n[[gnu::flatten]] void shortcut_{}({}) {{", symbol, signature());
@@ -192,7 +190,7 @@ class Body {
 
   const Function& function_;
   Form form_;
-  bool is_shortcut_;
+  bool is_shortcut_ = false;
   std::vector<Parameter> parameters_;
   std::string declarations_;
   std::vector<std::string> converters_;
@@ -252,7 +250,7 @@ std::string fortran_shortcuts(const Model& model) {
          {function.large ? std::nullopt : std::optional(Form::plain), f08_form(function)}) {
       if (!form) continue;
       const std::string symbol = symbol_of(function, *form);
-      text += Body(function, *form, true).define_shortcut(symbol);
+      text += Body(function, *form).define_shortcut(symbol);
       add_line(switches, "  switch_to(slot_{0}, shortcut_{0}<Link>, only_adapted.has(Function::{1}));",
                symbol, function.name);
     }

@@ -31,7 +31,7 @@ struct FrontValues {
   template <class Kind>
   static Value<Standard, Kind> inward(Value<Vendor, Kind> value) {
     if constexpr (HandleKind<Kind>) {
-      if constexpr (is_narrow<Kind> && !OneOf<Kind, kind::Datatype, kind::Op>) {
+      if constexpr (is_narrow<Kind> && !MostlyPredefined<Kind>) {
         if (is_near(value)) [[likely]]
           return from_near(value);
       }

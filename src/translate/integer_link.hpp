@@ -19,8 +19,7 @@ struct IntegerLink : BackEndLink<Vendor> {
   static auto inward(Value<CallerAbi, Kind> value) {
     if constexpr (HandleKind<Kind> && !is_unchanged<Kind>) {
       // Only the likeliest cases first. The last line serves all.
-      constexpr bool mostly_predefined = OneOf<Kind, kind::Datatype, kind::Op>;
-      if (mostly_predefined ? is_predefined(value) : OneOf<Kind, kind::Comm> && value == world_handle)
+      if (MostlyPredefined<Kind> ? is_predefined(value) : OneOf<Kind, kind::Comm> && value == world_handle)
           [[likely]]
         return to_vendor<Vendor, Kind>(value);
       if (!has_narrow<Kind> && is_near(value)) [[likely]]
