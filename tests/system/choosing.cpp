@@ -166,8 +166,12 @@ TEST_CASE("a missing function raises MPI_ERR_UNSUPPORTED_OPERATION, by name") {
 
 TEST_CASE("no rank runs on after an error under MPI_ERRORS_ABORT") {
   const std::string program = compile("unheard_abort.c", "unheard_abort");
-  for (const Mpi& mpi : {mpich(), openmpi()})
-    CHECK_FALSE(has(refuse(on(mpi, {program, "MPI_ERRORS_ABORT"}), {}, {"MPI_ERRORS_ABORT"}), "went on"));
+  for (const Mpi& mpi : {mpich(), openmpi()}) {
+    const std::string log = mpi.name + " aborted";
+    refuse(on(mpi, with_errors_in(log, {program, "MPI_ERRORS_ABORT"})), {}, {});
+    CHECK_HAS(read_file(log), "MPI_ERRORS_ABORT");
+    CHECK_FALSE(has(read_file(log), "went on"));
+  }
 }
 
 TEST_CASE("no real MPI leaves a function missing") {

@@ -21,10 +21,12 @@ const std::string& traffic() {
 std::string record(const Mpi& mpi, const Words& wrappers, const Words& command, bool passes = true) {
   static int runs = 0;
   std::string folder = fmt::format("runs {}/nested", ++runs);
-  const auto outcome = run(on(mpi, command, wrappers), {{"MPIMUX_OUTPUT", folder}});
-  INFO(outcome.errors);
+  const std::string log = fmt::format("errors {}", runs);
+  const auto outcome = run(on(mpi, with_errors_in(log, command), wrappers), {{"MPIMUX_OUTPUT", folder}});
+  const std::string errors = read_file(log);
+  INFO(outcome.errors, errors);
   REQUIRE(outcome.passed() == passes);
-  CHECK(occurrences(outcome.errors, " goes to ") == 1);
+  CHECK(occurrences(errors, " goes to ") == 1);
   return folder;
 }
 

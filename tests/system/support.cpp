@@ -128,6 +128,10 @@ Words on(const Mpi& mpi, const Words& command, const Words& wrappers) {
   return words + Words{"--"} + command;
 }
 
+Words with_errors_in(const std::string& file, const Words& command) {
+  return Words{"sh", "-c", R"(exec "$@" 2>>"$0")", file} + command;
+}
+
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;

@@ -57,6 +57,10 @@ Words native_flags(const Mpi& mpi);
 // `mpimux run` on two ranks.
 Words on(const Mpi& mpi, const Words& command, const Words& wrappers = {});
 
+// The command with its standard error added to a file. Hydra can drop what a rank writes just before an
+// abort.
+Words with_errors_in(const std::string& file, const Words& command);
+
 Words operator+(Words first, const Words& second);
 int occurrences(const std::string& text, const std::string& part);
 inline bool has(const std::string& text, const std::string& part) {
