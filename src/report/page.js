@@ -110,7 +110,7 @@ function showText() {
   byId('subtitle').textContent = `An mpimux ${run.kind} of ${run.program}, with ${run.back_end}`;
   /** @param {(each: Totals) => number} part */
   const sum = part => counted.reduce((total, each) => total + part(each), 0);
-  const share = sum(each => each.seconds) / run.ranks.length / (run.wall_seconds || 1);
+  const share = run.ranks.reduce((total, rank) => total + rank.mpi_seconds, 0) / run.ranks.length / (run.wall_seconds || 1);
   for (const [name, value] of [
     ['wall time', duration(run.wall_seconds)], ['in MPI', `${(100 * share).toFixed(1)}%`], ['imbalance (most ÷ mean)', run.imbalance.toFixed(2)],
     ['calls', count(sum(each => each.calls))], ['bytes', bytes(sum(each => each.bytes))],
@@ -155,7 +155,8 @@ function drawRanks() {
     bar(otherColour, 0, rank.mpi_seconds);
     let from = 0;
     for (const [name, colour] of colours) {
-      const seconds = rank.functions[name]?.seconds ?? 0;
+      // A function's time includes its calls outside the wall time.
+      const seconds = Math.min(rank.functions[name]?.seconds ?? 0, rank.mpi_seconds - from);
       bar(colour, from, seconds);
       from += seconds;
     }

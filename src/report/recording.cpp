@@ -199,6 +199,8 @@ class Reader {
     if (fields[0] == "totals") {
       totals_ = {};
       totals_.wall = number<Nanoseconds>(fields.at(1));
+    } else if (fields[0] == "outside") {
+      totals_.outside = number<Nanoseconds>(fields.at(1));
     } else if (fields[0] == "calls") {
       totals_.by_site[rank_.sites.at(number(fields.at(1)))] +=
           {count(2), number<Nanoseconds>(fields.at(3)), count(4)};
@@ -209,8 +211,8 @@ class Reader {
       totals_.sizes[number(fields[1])] += count(2);
     } else if (fields[0] == "end") {
       rank_.has_totals = true;
-      std::tie(rank_.wall, rank_.by_site, rank_.sent, rank_.sizes) =
-          std::tie(totals_.wall, totals_.by_site, totals_.sent, totals_.sizes);
+      std::tie(rank_.wall, rank_.outside, rank_.by_site, rank_.sent, rank_.sizes) =
+          std::tie(totals_.wall, totals_.outside, totals_.by_site, totals_.sent, totals_.sizes);
     } else {
       throw Failure("the line is garbled");
     }

@@ -68,6 +68,7 @@ struct Rank {
   // From a profile's file, or added up from a trace.
   bool has_totals = false;
   Nanoseconds wall = 0;
+  Nanoseconds outside = 0;  // in calls before or after the wall time, but for those that bound it
   std::unordered_map<const Site*, Totals> by_site;
   std::map<int, Traffic> sent;
   std::map<int, std::uint64_t> sizes;

@@ -23,11 +23,18 @@ class TraceTotals {
     by_site_[call.site->index].time += call.end - call.start;
     last_time = std::max(last_time, call.end);
     const std::string& function = recording_.functions[call.site->function];
+    const bool is_boundary = format::outside_wall_time(function);
     if (function == "MPI_Finalize" || function == "MPI_Session_finalize") {
       finalize_start_ = call.start;
       finalized_ = call.finished;
-    } else if (init_end_ < 0 && format::outside_wall_time(function)) {
+      after_finalize_ = 0;
+    } else if (init_end_ < 0 && is_boundary) {
       init_end_ = call.end;
+    }
+    if (!is_boundary && init_end_ < 0) {
+      before_init_ += call.end - call.start;
+    } else if (!is_boundary && finalize_start_ >= 0) {
+      after_finalize_ += call.end - call.start;
     }
     if (call.finished) last_site_ = call.site;
     // MPICH 4.0 can return from MPI_Abort. What the thread does until it is killed would hide the cause.
@@ -40,6 +47,7 @@ class TraceTotals {
   void finish(const std::vector<Transfer>& under_way, std::vector<Stop>& stops) {
     rank_.wall = std::max<Nanoseconds>(
         (finalize_start_ < 0 ? last_time : finalize_start_) - std::max<Nanoseconds>(init_end_, 0), 0);
+    rank_.outside = (init_end_ < 0 ? 0 : before_init_) + after_finalize_;
     for (const Site& site : recording_.sites) {
       if (by_site_[site.index].calls != 0) rank_.by_site[&site] = by_site_[site.index];
     }
@@ -91,6 +99,7 @@ class TraceTotals {
   Rank& rank_;
   std::vector<Totals> by_site_;
   Nanoseconds init_end_ = -1, finalize_start_ = -1;
+  Nanoseconds before_init_ = 0, after_finalize_ = 0;  // in calls
   bool finalized_ = false;
   const Site* last_site_ = nullptr;
   std::vector<Call> unfinished_;
@@ -131,6 +140,7 @@ Summary::Summary(Recording& recording) : mpi_time(recording.ranks.size()) {
       if (function.in_wall_time) by_site[site->index] += totals;
       if (function.in_wall_time) mpi_time[i] += totals.time;
     }
+    mpi_time[i] -= std::min(rank.outside, mpi_time[i]);
     for (const auto& [bucket, count] : rank.sizes) sizes[bucket] += count;
     wall = std::max(wall, rank.wall);
   }

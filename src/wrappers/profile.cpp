@@ -102,8 +102,9 @@ class Call {
     settle(entry);
   }
 
-  static void begin() {}
+  static void begin() { mark_start(); }
   static void end() {
+    mark_end();
     save_profile();
     print_summary();
   }

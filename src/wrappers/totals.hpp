@@ -33,6 +33,10 @@ struct Totals {
   Sites sites;
 };
 
+// The bounds of the wall time. Calls outside them are listed, but are no part of the time in MPI.
+void mark_start();
+void mark_end();
+
 // Appends the totals of all threads to this rank's file. A later set replaces an earlier one.
 void write_totals();
 

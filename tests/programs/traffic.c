@@ -108,6 +108,7 @@ int main(int argc, char** argv) {
   const char* scene = argc > 1 ? argv[1] : "";
   int provided = 0;
   MPI_Initialized(&provided);
+  if (strcmp(scene, "before") == 0) MPI_T_init_thread(MPI_THREAD_SINGLE, &provided);
   MPI_Init_thread(&argc, &argv, strcmp(scene, "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
                   &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -122,5 +123,7 @@ int main(int argc, char** argv) {
     if (rank == 0) raise(SIGSEGV);
     MPI_Barrier(MPI_COMM_WORLD);
   }
-  return MPI_Finalize();
+  const int code = MPI_Finalize();
+  for (int i = 0; strcmp(scene, "after") == 0 && i < 100000; i++) MPI_Finalized(&provided);
+  return code;
 }

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <random>
@@ -86,6 +87,22 @@ TEST_CASE("counts and bytes equal the known values") {
       CHECK_HAS(report["sites"].dump(), "exchange_backwards (traffic+0x");
       CHECK(report["damage"].empty());
       CHECK(report["unfinished"].empty());
+    }
+  }
+}
+
+TEST_CASE("calls before MPI_Init and after MPI_Finalize are listed, but are no part of the time in MPI") {
+  for (const auto& scene : Variables{{"before", "MPI_T_init_thread"}, {"after", "MPI_Finalized"}}) {
+    for (const std::string kind : {"profile", "trace"}) {
+      INFO(kind, " ", scene.first);
+      const json report = numbers(record(openmpi(), {kind}, {traffic(), scene.first}));
+      for (const json& rank : report["ranks"]) {
+        const auto seconds_in = [&](const std::string& function) {
+          return rank["functions"].at(function)["seconds"].get<double>();
+        };
+        CHECK(seconds_in(scene.second) > 0);
+        CHECK(std::abs(rank["mpi_seconds"].get<double>() - seconds_in("MPI_Comm_rank")) < 1e-8);
+      }
     }
   }
 }
