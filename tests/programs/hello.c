@@ -1,5 +1,6 @@
 /* Prints "hello RANK of SIZE on LIBRARY", after doing the awkward thing that its argument names. */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <fenv.h>
 #include <mpi.h>
 #include <pthread.h>
@@ -48,6 +49,14 @@ __attribute__((constructor)) static void before_main(int argc, char** argv) {
   if (is("constructor")) MPI_Init(NULL, NULL);
 }
 
+/* Over UCX's TCP, MPICH 4.0 can hang if one of two ranks enters MPI_Finalize while the other is still in
+   an earlier call. */
+static void meet_outside_mpi(int rank) {
+  const char* const files[] = {"first-is-out", "second-is-out"};
+  expect(close(creat(files[rank], 0600)) == 0, "a folder to write in");
+  while (unlink(files[1 - rank]) != 0) usleep(1000);
+}
+
 int main(int argc, char** argv) {
   static char library[MPI_MAX_LIBRARY_VERSION_STRING];
   int length = 0;
@@ -74,6 +83,7 @@ int main(int argc, char** argv) {
   MPI_Get_library_version(library, &length);
   printf("hello %d of %d on %.*s\n", rank, size, (int)strcspn(library, "\n"), library);
   fflush(stdout);
+  if (is("meet")) meet_outside_mpi(rank);
   if (is("atexit")) return atexit(finish);
   finish();
   return 0;

@@ -151,7 +151,7 @@ TEST_CASE("a job with a wrapper runs across two network namespaces") {
   if (geteuid() != 0) SKIP("making network namespaces takes root");
   compile_library("tool.c", "libtool.so");
   for (const Mpi& mpi : {mpich(), openmpi()}) {
-    const auto output = succeed({source("tests/system/two-hosts"), built("bin/mpiexec"), hello()},
+    const auto output = succeed({source("tests/system/two-hosts"), built("bin/mpiexec"), hello(), "meet"},
                                 {{"MPI_DLL_NAME", mpi.name}, {"MPI_WRAP_DLL_NAME", "./libtool.so"}});
     for (const auto* part : {"rank on first", "rank on second", "hello 0 of 2", "hello 1 of 2"})
       CHECK_HAS(output, part);
