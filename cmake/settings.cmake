@@ -35,24 +35,14 @@ if(MPIMUX_SANITIZE)
   add_link_options(-fsanitize=${MPIMUX_SANITIZE})
 endif()
 
-# mpimux_part(NAME FOLDER folder [SOURCES ...] [USES ...]): a folder as a static library.
-# Its headers are included as "NAME/file.hpp", and only by the parts that use it.
+# Headers are included as "folder/file.hpp". A test holds which folder may include which.
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+
+# mpimux_part(NAME SOURCES ... [USES ...]): a static library of sources in the current folder.
 function(mpimux_part name)
-  cmake_parse_arguments(PARSE_ARGV 1 part "" "FOLDER" "SOURCES;USES")
-  get_filename_component(folder "${part_FOLDER}" ABSOLUTE)
-  set(view ${PROJECT_BINARY_DIR}/views/${name})
-  file(MAKE_DIRECTORY ${view})
-  file(CREATE_LINK ${folder} ${view}/${name} SYMBOLIC)
-  list(TRANSFORM part_SOURCES PREPEND ${folder}/)
-  if(part_SOURCES)
-    add_library(mpimux_${name} STATIC ${part_SOURCES})
-    set(scope PUBLIC)
-  else()
-    add_library(mpimux_${name} INTERFACE)
-    set(scope INTERFACE)
-  endif()
-  target_include_directories(mpimux_${name} ${scope} ${view})
-  target_link_libraries(mpimux_${name} ${scope} ${part_USES})
+  cmake_parse_arguments(PARSE_ARGV 1 part "" "" "SOURCES;USES")
+  add_library(mpimux_${name} STATIC ${part_SOURCES})
+  target_link_libraries(mpimux_${name} PUBLIC ${part_USES})
 endfunction()
 
 # mpimux_runtime_library(TARGET FOLDER [EXPORT set]): a library that goes into users' processes.

@@ -1,5 +1,4 @@
-mpimux_part(abi FOLDER ../src/abi USES mpimux_headers)
-mpimux_part(dispatch FOLDER . SOURCES lengths.cpp table.cpp USES mpimux_abi)
+mpimux_part(dispatch SOURCES table.cpp USES mpimux_headers)
 
 # A library that links mpimux_stubs exports MPI_X and PMPI_X.
 add_library(mpimux_stubs INTERFACE)

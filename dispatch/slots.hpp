@@ -28,6 +28,12 @@ extern "C" {
 
 namespace mpimux {
 
+// For one of this library's slots.
+inline Function function_of(void** slot) {
+  return static_cast<Function>(static_cast<std::size_t>(slot - reinterpret_cast<void**>(&mpimux_slots)) %
+                               function_count);
+}
+
 // This library's own MPI_X or PMPI_X.
 #ifdef MPIMUX_PORTABLE
 void* stub_of(Function function, bool profiling);

@@ -15,8 +15,6 @@ constexpr char names[function_count][40] = {
 
 }  // namespace
 
-Table own;
-
 const char* pmpi_name(Function function) { return names[static_cast<std::size_t>(function)]; }
 const char* mpi_name(Function function) { return pmpi_name(function) + 1; }
 

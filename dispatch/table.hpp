@@ -30,6 +30,9 @@ inline constexpr auto all_functions = [] {
 struct FunctionSet : std::bitset<function_count> {
   [[nodiscard]] bool has(Function function) const { return test(static_cast<std::size_t>(function)); }
   void add(Function function) { set(static_cast<std::size_t>(function)); }
+  void add(std::initializer_list<Function> functions) {
+    for (const Function function : functions) add(function);
+  }
 };
 
 const char* mpi_name(Function function);   // "MPI_Send"
@@ -56,8 +59,5 @@ struct Table {
     return reinterpret_cast<void* const*>(this)[static_cast<std::size_t>(function)];
   }
 };
-
-// For the calls that mpimux makes on its own behalf: standard ABI, seen by no wrapper.
-[[gnu::visibility("hidden")]] extern Table own;
 
 }  // namespace mpimux

@@ -1,4 +1,4 @@
-mpimux_part(loader FOLDER .
+mpimux_part(loader
   SOURCES back_end.cpp choice.cpp elf.cpp environment.cpp failure.cpp files.cpp identify.cpp installations.cpp
     launcher.cpp library.cpp places.cpp
   USES ${CMAKE_DL_LIBS})

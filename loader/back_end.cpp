@@ -33,9 +33,14 @@ void isolate(const Library& object) {
 }
 
 void* open_plugin(const char* path, int flags) {
-  void* handle = dlopen(path, flags);
+  // Open MPI 4.1 asks for RTLD_GLOBAL, which would also publish the back end's own MPI_ names. A library of
+  // the program's that is loaded later would then bind to those, and not to the front.
+  void* handle = dlopen(path, flags & ~RTLD_GLOBAL);
   if (handle == nullptr || path == nullptr) return handle;
   try {
+    const auto needed = Library(handle).closure();
+    const bool needs_back_end = std::find(needed.begin(), needed.end(), loaded->library) != needed.end();
+    if ((flags & RTLD_GLOBAL) != 0 && !needs_back_end) dlclose(dlopen(path, flags | RTLD_NOLOAD));
     const auto objects = Library(handle).closure(loaded->settled);
     // Two threads must not change the protection of one page at once.
     const std::lock_guard lock(loaded->mutex);

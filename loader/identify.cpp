@@ -42,10 +42,6 @@ std::string lineage_of(const Symbols& symbols, Abi abi) {
 
 }  // namespace
 
-const char* name_of(Abi abi) {
-  return abi == Abi::mpich ? "mpich" : abi == Abi::openmpi ? "openmpi" : "standard";
-}
-
 bool is_front(const Elf& elf) { return Symbols(elf).defines(front_marker); }
 
 bool is_part_of_mpimux(const Elf& elf) { return is_front(elf) || Symbols(elf).defines("mpimux_part"); }

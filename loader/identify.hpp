@@ -10,7 +10,9 @@ namespace mpimux::loader {
 
 enum class Abi { standard, mpich, openmpi };
 
-const char* name_of(Abi abi);
+inline const char* name_of(Abi abi) {
+  return abi == Abi::mpich ? "mpich" : abi == Abi::openmpi ? "openmpi" : "standard";
+}
 
 struct Identity {
   Abi abi = Abi::standard;

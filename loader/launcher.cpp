@@ -92,9 +92,4 @@ std::string launcher_executable() {
   return process == 0 ? "" : executable_of(process);
 }
 
-bool launched_several_programs() {
-  const Setting programs = setting("OMPI_NUM_APP_CTX");
-  return !programs.empty() && programs.value != "1";
-}
-
 }  // namespace mpimux::loader

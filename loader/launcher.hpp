@@ -26,7 +26,4 @@ int parent_of_process(int process);
 int launcher_process();
 std::string launcher_executable();
 
-// As in "A : B". Only Open MPI's launcher tells.
-bool launched_several_programs();
-
 }  // namespace mpimux::loader

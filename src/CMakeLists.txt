@@ -1,31 +1,25 @@
-mpimux_part(translate FOLDER translate
-  SOURCES error_codes.cpp mpich_back_end.cpp openmpi_back_end.cpp vector.cpp
-  USES mpimux_abi mpimux_dispatch)
+# Parts that several of mpimux's libraries hold a copy of.
+mpimux_part(common SOURCES common/lengths.cpp USES mpimux_dispatch)
+mpimux_part(translate
+  SOURCES translate/error_codes.cpp translate/mpich_back_end.cpp translate/openmpi_back_end.cpp translate/vector.cpp
+  USES mpimux_common)
 mpimux_hot_code(mpimux_translate)
 
-mpimux_part(emulate FOLDER emulate
-  SOURCES buffers.cpp channels.cpp communicators.cpp emulate.cpp errors.cpp infos.cpp large_collectives.cpp
-    large_constructors.cpp large_counts.cpp large_types.cpp lifetime.cpp nonblocking.cpp operation.cpp packing.cpp
-    partitioned.cpp persistent.cpp queries.cpp sessions.cpp tool_events.cpp waiting.cpp windows.cpp
-  USES mpimux_abi mpimux_dispatch)
-
-mpimux_part(front FOLDER front
-  SOURCES imports.cpp missing.cpp route.cpp shortcuts.cpp start.cpp unseen.cpp wrappers.cpp
-  USES mpimux_emulate mpimux_loader mpimux_translate)
-
-add_library(mpimux_mpi SHARED front/integers.cpp front/queries.cpp translate/kept.cpp)
+# libmpi_abi.so.1: the core and the standard front, with all that exists once in a process.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS requests/*.cpp emulate/*.cpp core/*.cpp fronts/standard/*.cpp)
+add_library(mpimux_mpi SHARED ${core_sources} abi/integers.cpp common/layers.cpp)
 add_library(mpimux::mpi ALIAS mpimux_mpi)
 set_target_properties(mpimux_mpi PROPERTIES OUTPUT_NAME mpi_abi SOVERSION 1 EXPORT_NAME mpi)
 target_compile_definitions(mpimux_mpi PRIVATE MPIMUX_VERSION="${PROJECT_VERSION}")
 target_include_directories(mpimux_mpi INTERFACE $<BUILD_INTERFACE:${stage_include}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(mpimux_mpi PRIVATE mpimux_front mpimux_stubs)
+target_link_libraries(mpimux_mpi PRIVATE mpimux_loader mpimux_stubs mpimux_translate)
 mpimux_runtime_library(mpimux_mpi . EXPORT mpimux)
 
 add_subdirectory(wrappers)
 if(NOT MPIMUX_CORE_ONLY)
-  add_subdirectory(fortran)
-  add_subdirectory(prebuilt)
+  add_subdirectory(fronts/fortran)
+  add_subdirectory(fronts/vendor)
   add_subdirectory(report)
   add_subdirectory(cli)
 endif()

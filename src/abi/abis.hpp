@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "abi/kinds.hpp"
 
@@ -23,8 +24,20 @@ struct Standard {
   // Every predefined handle is below this, and no other handle is.
   static constexpr std::intptr_t predefined_limit = 0x400;
 
+  // Behind an adapter, a code of the back end's own has its class in the low bits.
+  static constexpr int error_class_bits = 6;
+
+  // Whatever back end lies behind it may.
+  static constexpr bool start_replaces_requests = true;
+
   // One that the program has made. Those of an MPICH back end are negative.
   static bool is_added_keyval(int keyval) { return static_cast<unsigned>(keyval) >= predefined_limit; }
+};
+
+// The standard ABI with its handles as integers, as Fortran holds them; see integers.hpp.
+struct Integers : Standard {
+  template <class Kind>
+  using Handle = std::uint32_t;
 };
 
 // MPICH 3.4 to 5, and what derives from it: Intel MPI, MVAPICH, Cray MPICH.
@@ -46,6 +59,8 @@ struct Mpich {
           static_cast<std::uint32_t>(hidden.bytes >> 32) << 1 | std::uint32_t{hidden.cancelled};
     }
   };
+
+  static bool is_predefined(std::uint32_t handle) { return handle >> 30 == 1; }
 
   static constexpr auto column = &Constant::mpich;
   static constexpr bool start_replaces_requests = false;
@@ -79,5 +94,14 @@ struct OpenMpi {
   static constexpr int keyval_offset = 1024;
   static constexpr int error_class_mask = ~0;
 };
+
+template <class Abi>
+concept VendorAbi = !std::is_base_of_v<Standard, Abi>;
+
+// Each with the integer that serves for it on a back end that lacks it.
+inline const std::pair<MPI_Datatype, MPI_Datatype> sized_logicals[] = {{MPI_LOGICAL1, MPI_INT8_T},
+                                                                       {MPI_LOGICAL2, MPI_INT16_T},
+                                                                       {MPI_LOGICAL4, MPI_INT32_T},
+                                                                       {MPI_LOGICAL8, MPI_INT64_T}};
 
 }  // namespace mpimux::abi

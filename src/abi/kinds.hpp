@@ -19,7 +19,7 @@ struct VendorValue {
   Form form = Form::absent;
   std::intptr_t number = 0;
   const char* symbol = nullptr;
-  const char* since = nullptr;  // a symbol of the releases that have this constant
+  int since = 0;  // the first level that has this constant
 };
 
 struct Constant {
@@ -27,6 +27,7 @@ struct Constant {
   std::intptr_t standard;
   VendorValue mpich, openmpi;
   int openmpi_fortran;  // -1 if it has none
+  bool is_extension;    // mpi.h lacks it
 };
 
 template <class... Types>

@@ -20,7 +20,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_package(pugixml REQUIRED)
 find_path(MPIMUX_UTF8_INCLUDE utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
-mpimux_part(cli FOLDER .
+mpimux_part(cli
   SOURCES doctor.cpp fronts.cpp hosts.cpp junit.cpp launch.cpp list.cpp matrix.cpp mpiexec_options.cpp probe.cpp
     process.cpp report.cpp
   USES mpimux_headers mpimux_loader mpimux_report fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml)

@@ -81,6 +81,7 @@ class Doctor {
     say_all(sources["emulation"]);
     say("missing", std::to_string(sources["missing"].size()));
     say_all(sources["missing"]);
+    for (const auto& quirk : probed.quirks) say("repaired", quirk);
     say("limits",
         "docs/emulation.md: displacement units above 2^31, datatypes that the back end lacks, "
         "MPI_Abi_set_fortran_*");

@@ -48,6 +48,8 @@ Probe probe(const Variables& variables) {
     if (!(fields >> marker >> key) || marker != "mpimux" || !std::getline(fields.ignore(), value)) continue;
     if (key == "version") {
       result.version_text = first_line(value);
+    } else if (key == "quirk") {
+      result.quirks.push_back(value);
     } else if (key == "wrapper") {
       result.wrappers.emplace_back(value, Words{});
     } else {

@@ -10,6 +10,7 @@ struct Probe {
   std::string fault;         // empty if it loaded
   std::string version_text;  // the first line of MPI_Get_library_version
   std::string version;       // "4.0.2"
+  Words quirks;
   std::map<std::string, Words> functions_by_source;
   std::vector<std::pair<std::string, Words>> wrappers;  // each with the functions that it takes
 };

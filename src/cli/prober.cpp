@@ -20,6 +20,8 @@ int print_route() {
   for (int index = 0; const char* function = mpimux_function_name(index); ++index) {
     std::printf("mpimux\t%s\t%s\n", mpimux_function_source(function), function);
   }
+  for (int index = 0; const char* quirk = mpimux_quirk(index); ++index)
+    std::printf("mpimux\tquirk\t%s\n", quirk);
   for (int wrapper = 0; wrapper < mpimux_wrapper_count(); ++wrapper) {
     std::printf("mpimux\twrapper\t%s\n", mpimux_wrapper_library(wrapper));
     for (int index = 0; const char* function = mpimux_function_name(index); ++index) {

@@ -3,21 +3,24 @@
 
 #include <atomic>
 #include <climits>
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <tuple>
 #include <utility>
 #include <vector>
 
-#include "dispatch/raise.hpp"
+#include "common/layers.hpp"
+#include "common/raise.hpp"
 #include "emulate/emulate.hpp"
+#include "emulate/features.hpp"
 
 namespace mpimux::emulate {
 
-// Emulation makes the call that stands for the program's through `self`, and all others through `own`.
-[[gnu::visibility("hidden")]] extern Supplied supplied;
-inline constexpr Table& self = supplied.functions;
-extern Table native;  // the back end alone
+// Emulation makes the call that stands for the program's through `with_emulation`, and all others through
+// `internal_calls`.
 const Surroundings& surroundings();
+extern FunctionSet supplied;
 
 // An error that a handler has already seen, on its way to the program.
 struct Failed {
@@ -29,6 +32,11 @@ inline void check(int code) {
 }
 inline void require(bool holds, int error_class, MPI_Comm comm = MPI_COMM_NULL) {
   if (!holds) throw Failed{raise_error(error_class, comm)};
+}
+// For a legal call that cannot be done right.
+[[noreturn]] inline void refuse(const char* cause, int error_class, MPI_Comm comm = MPI_COMM_NULL) {
+  explain(cause);
+  throw Failed{raise_error(error_class, comm)};
 }
 template <class... Targets>
 void require_pointers(Targets*... pointers) {
@@ -46,7 +54,8 @@ Result result_of(Call call, Arguments... arguments) {
 template <class Body>
 int guarded(Body body) try {
   if constexpr (std::is_void_v<decltype(body())>) {
-    return body(), MPI_SUCCESS;
+    body();
+    return MPI_SUCCESS;
   } else {
     return body();
   }
@@ -56,12 +65,7 @@ int guarded(Body body) try {
   return raise_error(MPI_ERR_NO_MEM);
 }
 
-// `entry` is a member of `self`.
-template <class Entry>
-Function function_at(Entry& entry) {
-  return static_cast<Function>(reinterpret_cast<void**>(&entry) - reinterpret_cast<void**>(&self));
-}
-
+// In all of these, `entry` is a member of `with_emulation`.
 template <class Entry>
 bool lacks(Entry& entry) {
   return surroundings().lacking.has(function_at(entry));
@@ -69,8 +73,8 @@ bool lacks(Entry& entry) {
 
 template <class Entry>
 void replace(Entry& entry, std::type_identity_t<Entry> replacement) {
-  entry = replacement;
-  supplied.emulated.add(function_at(entry));
+  add_layer({function_at(entry), Stage::emulation, address_of(replacement)});
+  supplied.add(function_at(entry));
 }
 
 template <class Entry>
@@ -78,47 +82,50 @@ void if_lacking(Entry& entry, std::type_identity_t<Entry> replacement) {
   if (lacks(entry)) replace(entry, replacement);
 }
 
-// Makes a function of a lambda without captures, which may fail by `check` and `require`.
+// Makes a function like `entry` of a lambda without captures, which may fail by `check` and `require`.
 template <class Body, class... Arguments>
-int entry_for(Arguments... arguments) {
-  return guarded([&] { return Body{}(arguments...); });
+auto entry_for(int (* /*entry*/)(Arguments...), Body /*body*/) {
+  return +[](Arguments... arguments) { return guarded([&] { return Body{}(arguments...); }); };
 }
 
-template <class Body, class... Arguments>
-void define(int (*&entry)(Arguments...), Body /*body*/, bool even_if_present = false) {
-  if (even_if_present || lacks(entry)) replace(entry, entry_for<Body, Arguments...>);
-}
-
-// The same for a lambda whose first argument is the function that it stands in front of. Each lambda serves
-// one entry.
-template <class Body, class... Arguments>
-auto in_front_of(int (*entry)(Arguments...), Body /*body*/) {
-  static int (*next)(Arguments...) = nullptr;
-  next = entry;
-  return +[](Arguments... arguments) { return guarded([&] { return Body{}(next, arguments...); }); };
-}
-
+// Supplies a function that is lacking.
 template <class Entry, class Body>
-void wrap(Entry& entry, Body body) {
-  entry = in_front_of(entry, body);
+void define(Entry& entry, Body body) {
+  if_lacking(entry, entry_for(entry, body));
 }
 
-// Wrappings of busy functions. They take effect when a feature is first used, so other programs pay nothing.
-class Dormant {
- public:
-  template <class Entry, class Body>
-  void wrap(Entry& entry, Body body) {
-    targets_[count_++] = {function_at(entry), address_of(in_front_of(entry, body))};
-    supplied.movable.add(function_at(entry));
-  }
-  void wake();
-  [[nodiscard]] bool is_awake() const { return awake_; }
+// The same, by another function with the same parameters.
+template <auto twin, class... Arguments>
+void define_as(int (*&entry)(Arguments...)) {
+  if_lacking(entry, [](Arguments... arguments) { return (with_emulation.*twin)(arguments...); });
+}
 
- private:
-  std::array<std::pair<Function, void*>, 16> targets_{};
-  std::size_t count_ = 0;
-  std::atomic<bool> awake_ = false;
-};
+// Puts a body into the function's chain. Its first argument is the layer below. Each lambda serves one
+// function.
+template <class Body, class... Arguments>
+void wrap(Stage stage, int (*&entry)(Arguments...), Body /*body*/, const LateRoute* late = nullptr) {
+  static int (*next)(Arguments...) = nullptr;
+  const auto layer = +[](Arguments... arguments) {
+    return guarded([&] { return Body{}(__atomic_load_n(&next, __ATOMIC_ACQUIRE), arguments...); });
+  };
+  add_layer({function_at(entry), stage, address_of(layer), reinterpret_cast<void**>(&next), late});
+}
+
+// The same body for several functions, given as members of Table.
+template <auto... entries, class Body>
+void wrap_each(Stage stage, Body /*body*/, const LateRoute* late = nullptr) {
+  const auto wrap_one = [&]<auto entry>() {
+    wrap(
+        stage, with_emulation.*entry, [](auto... arguments) { return Body{}(arguments...); }, late);
+  };
+  (wrap_one.template operator()<entries>(), ...);
+}
+
+// The one argument of a call that has this type.
+template <class Wanted, class... Arguments>
+Wanted argument_of_type(Arguments... arguments) {
+  return std::get<Wanted>(std::tuple{arguments...});
+}
 
 // State that is never destroyed, as MPI may be called from exit handlers.
 template <class State>
@@ -127,25 +134,13 @@ State& the() {
   return state;
 }
 
-inline bool fits(MPI_Count value) { return value == static_cast<int>(value); }
+// Adds to an address that may be null, as MPI_BOTTOM is. MPI_IN_PLACE stays.
+template <class Void>
+Void* advanced(Void* address, MPI_Aint bytes) {
+  return address == MPI_IN_PLACE ? address
+                                 : reinterpret_cast<Void*>(reinterpret_cast<std::intptr_t>(address) + bytes);
+}
 
-// In the order in which they are layered.
-void supply_queries();
-void supply_errors();
-void supply_tool_events();
-void supply_waiting();
-void supply_nonblocking();
-void supply_persistent_collectives();
-void supply_partitioned();
-void supply_large_counts();
-void supply_large_constructors();
-void supply_large_collectives();
-void supply_packing();
-void supply_communicators();
-void supply_channels();
-void supply_sessions();
-void supply_buffers();
-void repair_windows();
-void supply_infos();
+inline bool fits(MPI_Count value) { return value == static_cast<int>(value); }
 
 }  // namespace mpimux::emulate

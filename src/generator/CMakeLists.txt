@@ -4,7 +4,7 @@ if(MPIMUX_GENERATOR)
   set_target_properties(mpimux_generate PROPERTIES IMPORTED_LOCATION ${MPIMUX_GENERATOR})
 else()
   find_package(fmt 8 REQUIRED)
-  mpimux_part(generator FOLDER .
+  mpimux_part(generator
     SOURCES adapters.cpp declarations.cpp fortran_glue.cpp fortran_source.cpp model.cpp narrowing.cpp recorded.cpp
     USES fmt::fmt)
   add_executable(mpimux_generate main.cpp)
@@ -23,7 +23,7 @@ add_custom_command(OUTPUT ${stage}/generated/stamp BYPRODUCTS ${generated}
   COMMAND ${CMAKE_COMMAND} -E touch ${stage}/generated/stamp
   DEPENDS mpimux_generate ${PROJECT_SOURCE_DIR}/dispatch/functions.def ${PROJECT_SOURCE_DIR}/dispatch/kinds.def
     ${PROJECT_SOURCE_DIR}/src/abi/constants.def ${PROJECT_SOURCE_DIR}/src/wrappers/traffic.def
-    ${PROJECT_SOURCE_DIR}/src/fortran/kinds.def
+    ${PROJECT_SOURCE_DIR}/src/fronts/fortran/kinds.def
   COMMENT "Expanding the function table" VERBATIM)
 add_custom_target(mpimux_generated DEPENDS ${stage}/generated/stamp)
 

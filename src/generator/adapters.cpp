@@ -22,7 +22,7 @@ std::string declaration(const Function& function, const Parameter& parameter) {
 std::string converter_name(const Parameter& parameter) {
   if (parameter.kind->family == Family::callback) return "Callback";
   if (parameter.kind->family == Family::pointer) return "Pointer";
-  if (parameter.async && parameter.length) return "KeptArray";
+  if (parameter.async && parameter.length) return "RequestArray";
   const std::string name = parameter.direction == Direction::in    ? "In"
                            : parameter.direction == Direction::out ? "Out"
                                                                    : "InOut";
@@ -69,6 +69,7 @@ std::string converter(const Function& function, const Parameter& parameter, cons
   std::string arguments = parameter.name;
   if (parameter.length) arguments += ", " + in_standard_terms(function, *parameter.length);
   if (!parameter.context.empty()) arguments += ", " + in_standard_terms(function, parameter.context);
+  if (parameter.async && parameter.length) arguments += fmt::format(", {}", function.persistent);
   std::string variant;
   if (has_quick_path(parameter)) {
     const bool as_quick = path == "short_array" && !is_status_array(parameter);
@@ -125,14 +126,23 @@ std::string adapter(const Function& function) {
   return text + definition(function, "int " + function.name, "quick", if_unready);
 }
 
-// "to_int(Comm)" names manual::to_int<Link, Function::Comm_toint, kind::Comm>.
-std::string manual_adapter(const Function& function) {
-  const auto open = function.manual.find('(');
-  const auto kind = open == std::string::npos
-                        ? ""
-                        : ", kind::" + function.manual.substr(open + 1, function.manual.size() - open - 2);
-  return fmt::format("manual::{}<Link, Function::{}{}>()", function.manual.substr(0, open), function.name,
-                     kind);
+// "to_int(Comm)" names special_case::to_int<Link, Function::Comm_toint, kind::Comm>.
+std::string special_case_adapter(const Function& function) {
+  const auto open = function.special_case.find('(');
+  const auto kind =
+      open == std::string::npos
+          ? ""
+          : ", kind::" + function.special_case.substr(open + 1, function.special_case.size() - open - 2);
+  return fmt::format("special_case::{}<Link, Function::{}{}>()", function.special_case.substr(0, open),
+                     function.name, kind);
+}
+
+bool is_called_in_loops(const Function& function) {
+  const auto takes_callback = [](const Parameter& each) { return each.kind->family == Family::callback; };
+  return (function.section == "Point-to-point" || function.section == "Requests and statuses" ||
+          function.section == "Collectives") &&
+         !function.persistent &&
+         std::none_of(function.parameters.begin(), function.parameters.end(), takes_callback);
 }
 
 }  // namespace
@@ -140,19 +150,23 @@ std::string manual_adapter(const Function& function) {
 std::string adapters(const Model& model) {
   std::string text;
   std::string generated;
-  std::string manual;
+  std::string special_case;
+  std::string fused;
   for (const auto& function : model.functions) {
-    if (!function.manual.empty()) {
-      add_line(manual, "  table[Function::{}] = {};", function.name, manual_adapter(function));
+    if (!function.special_case.empty()) {
+      add_line(special_case, "  table[Function::{}] = {};", function.name, special_case_adapter(function));
     } else if (!function.result->converted()) {
-      add_line(manual, "  table[Function::{0}] = Link::callee[Function::{0}];", function.name);
+      add_line(special_case, "  table[Function::{0}] = Link::callee[Function::{0}];", function.name);
     } else {
       text += adapter(function);
       add_line(generated, "  table[Function::{0}] = address_of({0}<Link>);", function.name);
+      if (is_called_in_loops(function))
+        add_line(fused, "  table[Function::{0}] = address_of({0}<Link>);", function.name);
     }
   }
-  return text + "template <class Link>\nvoid fill_generated(Table& table) {\n" + generated + "}\n" +
-         "template <class Link>\nvoid fill_manual(Table& table) {\n" + manual + "}\n";
+  return text + "template <class Link>\nvoid fill_fused(Table& table) {\n" + fused + "}\n" +
+         "template <class Link>\nvoid fill_generated(Table& table) {\n" + generated + "}\n" +
+         "template <class Link>\nvoid fill_special_case(Table& table) {\n" + special_case + "}\n";
 }
 
 }  // namespace mpimux::generator

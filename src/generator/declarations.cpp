@@ -8,7 +8,8 @@ namespace {
 std::string vendor_value(const std::string& column) {
   const auto at = column.find('@');
   const std::string value = column.substr(0, at);
-  const std::string since = at == std::string::npos ? "nullptr" : "\"PMPI_" + column.substr(at + 1) + '"';
+  std::string since = at == std::string::npos ? "0" : column.substr(at + 1);
+  std::erase(since, '.');
   if (value == "-") return "{}";
   if (value[0] != '&' && value[0] != '*')
     return fmt::format("{{Form::number, {}, nullptr, {}}}", value, since);
@@ -23,6 +24,7 @@ std::string public_constants(const Model& model) {
   for (const auto& kind : model.kinds) {
     const auto& type = kind.written_type.empty() ? kind.type : kind.written_type;
     for (const auto& constant : kind.constants) {
+      if (constant.is_extension) continue;
       // Plain integers stay usable in #if.
       if (type != "int") {
         add_line(text, "#define MPI_{} (({}){})", constant.name, type, constant.standard);
@@ -61,8 +63,9 @@ std::string kind_tags(const Model& model) {
              kind.name, kind.type, kind.family_name);
     add_line(text, "  static constexpr std::array<Constant, {}> constants{{{{", kind.constants.size());
     for (const auto& constant : kind.constants) {
-      add_line(text, "    {{\"MPI_{}\", {}, {}, {}, {}}},", constant.name, constant.standard,
-               vendor_value(constant.mpich), vendor_value(constant.openmpi), constant.openmpi_fortran);
+      add_line(text, "    {{\"MPI_{}\", {}, {}, {}, {}, {}}},", constant.name, constant.standard,
+               vendor_value(constant.mpich), vendor_value(constant.openmpi), constant.openmpi_fortran,
+               constant.is_extension);
     }
     text += "  }};\n};\n";
   }
@@ -79,7 +82,7 @@ std::string handle_list(const Model& model) {
     for (const auto& constant : kind.constants) {
       const auto name = in_case(constant.name, false);
       const auto bare = [](const std::string& column) { return column.substr(0, column.find('@')); };
-      add_line(text, "MPIMUX_MPICH_HANDLE({}, {})", name, bare(constant.mpich));
+      if (constant.mpich != "-") add_line(text, "MPIMUX_MPICH_HANDLE({}, {})", name, bare(constant.mpich));
       if (constant.openmpi != "-")
         add_line(text, "MPIMUX_OPENMPI_HANDLE({}, {}, {}, {})", kind.name, name,
                  bare(constant.openmpi).substr(1), constant.openmpi_fortran);

@@ -1,5 +1,5 @@
 // Emits the C++ functions that Fortran calls. Each names a converter for each parameter; what the
-// converters and the macros do is in src/fortran.
+// converters and the macros do is in src/fronts/fortran.
 #include <regex>
 
 #include "generator/emitters.hpp"
@@ -48,10 +48,14 @@ bool is_left_to_adapter(const Parameter& parameter) {
 // Without handles there is nothing to gain, and the relay of a Callback takes the standard's.
 bool has_shortcut(const Function& function) {
   const auto parameters = fortran_parameters(function);
-  return function.manual.empty() && function.result->name == "ErrorCode" &&
+  return function.special_case.empty() && function.result->name == "ErrorCode" &&
          std::any_of(parameters.begin(), parameters.end(), is_left_to_adapter) &&
          std::none_of(parameters.begin(), parameters.end(),
                       [](const Parameter& each) { return each.kind->fortran->converter == "Callback"; });
+}
+
+std::string slot_of(const Function& function, Form form) {
+  return fmt::format("{}[Function::{}]", form == Form::plain ? "plain" : "f08", function.name);
 }
 
 class Body {
@@ -62,26 +66,27 @@ class Body {
   std::string define(const std::string& symbol) {
     const std::string head =
         has_shortcut(function_)
-            ? fmt::format("MPIMUX_SWITCHED_ENTRY({}, ({}), ({}))", symbol, signature(), names())
+            ? fmt::format("MPIMUX_SWITCHED_ENTRY({}, {}, ({}), ({}))", symbol, slot_of(function_, form_),
+                          signature(), names())
             : fmt::format("MPIMUX_ENTRY {} MPIMUX_F({})({})", gives_code() ? "void" : function_.result->type,
                           symbol, signature());
-    std::string body = statements(fmt::format("call<{}>(MPIMUX_C({}){}", function_.result->type,
-                                              function_.name, function_.parameters.empty() ? "" : ", "));
-    if (const Parameter* requests = watched_requests()) {
-      body = fmt::format("  watching_sections(Function::{}, {}, {}, [=] {{\n{}  }});\n", function_.name,
-                         requests->name, in_standard_terms(function_, requests->length.value_or("1"), form_),
-                         body);
-    }
+    const std::string body =
+        statements(fmt::format("call<{}>(MPIMUX_C({}){}", function_.result->type, function_.name,
+                               function_.parameters.empty() ? "" : ", "));
     return fmt::format("{} {{\n{}}}\n", head, body);
   }
 
   std::string define_shortcut(const std::string& symbol) {
     is_shortcut_ = true;
     std::string text;
-    add_line(text, "MPIMUX_DECLARE_SLOT({}, ({}))", symbol, signature());
+    add_line(text, "void general_{}({});", symbol, signature());
     add_line(text, "template <class Link>\n[[gnu::flatten]] void shortcut_{}({}) {{", symbol, signature());
-    add_line(text, "  if (!is_open(Function::{0}, MPI_{0}){1}) [[unlikely]] return detour(general_{2}, {3});",
-             function_.name, watched_requests() != nullptr ? " || has_copies()" : "", symbol, names());
+    std::string is_rare = fmt::format("is_interposed(Function::{0}, MPI_{0})", function_.name);
+    for (const auto& parameter : parameters_) {
+      if (is_section(parameter))
+        is_rare += fmt::format(" || !is_contiguous(at<Descriptor>({}))", parameter.name);
+    }
+    add_line(text, "  if ({}) [[unlikely]] return detour(general_{}, {});", is_rare, symbol, names());
     return text + statements(fmt::format("call_adapter<translate::{}<Link>>(", function_.name)) + "}\n";
   }
 
@@ -121,12 +126,8 @@ class Body {
     return text;
   }
 
-  // A call that starts or completes requests may have array sections to copy.
-  [[nodiscard]] const Parameter* watched_requests() const {
-    for (const auto& parameter : parameters_) {
-      if (parameter.kind->name == "Request" && parameter.direction != Direction::out) return &parameter;
-    }
-    return nullptr;
+  [[nodiscard]] bool is_section(const Parameter& parameter) const {
+    return form_ == Form::described && parameter.kind->fortran->converter.ends_with("Section");
   }
 
   std::string argument(const Parameter& parameter) {
@@ -146,7 +147,7 @@ class Body {
       type += parameter.direction == Direction::in    ? "In"
               : parameter.direction == Direction::out ? "Out"
                                                       : "InOut";
-      if (parameter.length && !is_text(parameter)) type += parameter.async ? "KeptArray" : "Array";
+      if (parameter.length && !is_text(parameter)) type += parameter.async ? "RequestArray" : "Array";
     }
     const bool one_changes = parameter.context.starts_with("only(");
     if (one_changes) type = "HandleOneOfArray";
@@ -159,27 +160,28 @@ class Body {
     // The other contexts of request and status arrays serve only the adapters.
     if (!parameter.context.empty() && kind.name != "Request" && kind.name != "Status")
       arguments += ", " + in_standard_terms(function_, parameter.context, form_);
+    if (type.starts_with("HandleInRequestArray")) arguments += fmt::format(", {}", function_.persistent);
     return declare(fmt::format("{} {}_({})", type, parameter.name, arguments), parameter.name);
   }
 
-  // The section of a call that does not block becomes a datatype, if the buffer has its own count and type.
+  // A shortcut has left every section that is not contiguous to the general function.
   std::string choice(const Parameter& parameter, const std::string& type) {
     if (form_ != Form::described) return fmt::format("Address {0}_({0})", parameter.name);
-    if (type == "Address") return fmt::format("Address {0}_(base_of({0}))", parameter.name);
-    const auto* request = function_.find("request");
+    if (is_shortcut_ || !is_section(parameter))
+      return fmt::format("Address {0}_(base_of({0}))", parameter.name);
     std::string arguments =
         fmt::format("{}, Use::{}", parameter.name, parameter.direction == Direction::in ? "read" : "written");
-    if (!parameter.async || type != "Section")
-      return fmt::format("{} {}_({})", type, parameter.name, arguments);
+    if (type != "Section") return fmt::format("{} {}_({})", type, parameter.name, arguments);
+    const bool has_request = parameter.async && function_.find("request") != nullptr;
+    arguments += fmt::format(", Duration{{{}, {}, {}}}", parameter.async, has_request ? "request" : "nullptr",
+                             function_.persistent);
     const auto* const next = &parameter + 1;
     const auto* const end = function_.parameters.data() + function_.parameters.size();
-    const bool has_own_type = parameter.kind->name == "Buffer" && end - next >= 2 &&
-                              next[0].kind->name == "Count" && next[1].kind->name == "Datatype";
-    arguments += fmt::format(", {}, {}", request == nullptr ? "nullptr" : "request", function_.persistent);
-    if (has_own_type)
+    if (parameter.kind->name == "Buffer" && end - next >= 2 && next[0].kind->name == "Count" &&
+        next[1].kind->name == "Datatype")
       arguments +=
           fmt::format(", {}, {}, Width<{}>{{}}", next[0].name, next[1].name, function_.type_of(next[0]));
-    return fmt::format("LastingSection {}_({})", parameter.name, arguments);
+    return fmt::format("Section {}_({})", parameter.name, arguments);
   }
 
   std::string declare(const std::string& declaration, const std::string& name) {
@@ -213,6 +215,15 @@ std::string symbol_of(const Function& function, Form form) {
   return in_case(function.name, false) + (form == Form::plain ? "_" : form == Form::f08 ? "_f08_" : "_f08ts");
 }
 
+template <class Visit>
+void for_each_shortcut(const Model& model, Visit visit) {
+  for (const auto& function : model.functions) {
+    if (!has_fortran_binding(function) || !has_shortcut(function)) continue;
+    if (!function.large) visit(function, Form::plain);
+    if (const auto form = f08_form(function)) visit(function, *form);
+  }
+}
+
 }  // namespace
 
 std::string fortran_glue(const Model& model) {
@@ -238,25 +249,23 @@ std::string fortran_glue(const Model& model) {
       add_line(text, "MPIMUX_OLD_NAME({}_f08_{}, {}_f08_)", row, large, name);
     }
   }
-  return text;
+  text += "#ifdef MPIMUX_HAS_SLOTS\nvoid mpimux::fortran::fill_general(Forms& forms) {\n";
+  for_each_shortcut(model, [&](const Function& function, Form form) {
+    add_line(text, "  forms.{} = address_of(general_{});", slot_of(function, form),
+             symbol_of(function, form));
+  });
+  return text + "}\n#endif\n";
 }
 
 std::string fortran_shortcuts(const Model& model) {
   std::string text;
-  std::string switches;
-  for (const auto& function : model.functions) {
-    if (!has_fortran_binding(function) || !has_shortcut(function)) continue;
-    for (const auto& form :
-         {function.large ? std::nullopt : std::optional(Form::plain), f08_form(function)}) {
-      if (!form) continue;
-      const std::string symbol = symbol_of(function, *form);
-      text += Body(function, *form).define_shortcut(symbol);
-      add_line(switches, "  switch_to(slot_{0}, shortcut_{0}<Link>, only_adapted.has(Function::{1}));",
-               symbol, function.name);
-    }
-  }
-  return text + "template <class Link>\nvoid switch_to_shortcuts(const FunctionSet& only_adapted) {\n" +
-         switches + "}\n";
+  std::string filling;
+  for_each_shortcut(model, [&](const Function& function, Form form) {
+    const std::string symbol = symbol_of(function, form);
+    text += Body(function, form).define_shortcut(symbol);
+    add_line(filling, "  forms.{} = address_of(shortcut_{}<Link>);", slot_of(function, form), symbol);
+  });
+  return text + "template <class Link>\nvoid fill_generated_shortcuts(Forms& forms) {\n" + filling + "}\n";
 }
 
 }  // namespace mpimux::generator

@@ -86,7 +86,8 @@ std::string fortran_constants(const Model& model, bool typed) {
   for (const auto& kind : model.kinds) {
     if (kind.family == Family::pointer || kind.family == Family::record) continue;
     for (const auto& constant : kind.constants) {
-      if (constant.name.starts_with("T_") || constant.name.starts_with("F_")) continue;
+      if (constant.is_extension || constant.name.starts_with("T_") || constant.name.starts_with("F_"))
+        continue;
       // A Fortran string has no terminator.
       const long value =
           std::stol(constant.standard, nullptr, 0) - (constant.name.starts_with("MAX_") ? 1 : 0);

@@ -92,7 +92,7 @@ void add_functions(Model& model, const std::string& section, const std::string& 
                     .has_twin = match[2].matched,
                     .result = &model.kind(match[3].matched ? match[3].str() : "ErrorCode"),
                     .parameters = {},
-                    .manual = match[5],
+                    .special_case = match[5],
                     .traffic = {}};
   for (const auto& text : split_at_outer_commas(match[4])) {
     function.parameters.push_back(parse_parameter(model, text));
@@ -139,12 +139,14 @@ Model::Model(const std::filesystem::path& source_root) {
     if (!(columns >> constant.name >> constant.standard >> constant.mpich >> constant.openmpi)) {
       throw std::runtime_error("a constant needs four columns: " + row.text);
     }
+    constant.is_extension = constant.name.starts_with('+');
+    if (constant.is_extension) constant.name.erase(0, 1);
     if (int handle = 0; columns >> handle) constant.openmpi_fortran = handle;
     find_kind(kinds, row.section).constants.push_back(constant);
   }
   for (const auto& row : read_rows(source_root / "dispatch/functions.def"))
     add_functions(*this, row.section, row.text);
-  for (const auto& row : read_rows(source_root / "src/fortran/kinds.def")) {
+  for (const auto& row : read_rows(source_root / "src/fronts/fortran/kinds.def")) {
     static const std::regex pattern(R"((\w+) +(\S+) +(.+?)(?: +\| (.+))?)");
     const auto match = parse(row.text, pattern);
     find_kind(kinds, match[1]).fortran = {match[2], match[3], match[match[4].matched ? 4 : 3]};

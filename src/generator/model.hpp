@@ -14,9 +14,10 @@ enum class Direction { in, out, inout };
 struct Constant {
   std::string name, standard, mpich, openmpi;
   int openmpi_fortran = -1;
+  bool is_extension = false;
 };
 
-// A row of src/fortran/kinds.def. A kind without one has no Fortran argument.
+// A row of src/fronts/fortran/kinds.def. A kind without one has no Fortran argument.
 struct FortranKind {
   std::string converter, type, f08_type;  // "-" for none
 };
@@ -59,7 +60,7 @@ struct Function {
   bool has_twin = false;
   const Kind* result = nullptr;
   std::vector<Parameter> parameters;
-  std::string manual;
+  std::string special_case;
   std::string traffic;  // its row of traffic.def
   bool persistent = false;
 

@@ -1,5 +1,5 @@
 // Emits the large-count functions whose only wide arguments are counts of a datatype. Each goes to its plain
-// twin: at once if the counts fit, else by the helpers of src/emulate/large_counts.cpp.
+// twin: at once if the counts fit, else by the helpers of src/emulate/large_counts/scalars.cpp.
 #include <algorithm>
 #include <utility>
 
@@ -36,7 +36,7 @@ std::string with_datatypes(const Function& function) {
     add_line(text, "    const Narrowed {0}_({0}, {1});", pending, each.name);
     return std::exchange(pending, "") + "_.type";
   });
-  return text + fmt::format("    return self.{}({});\n", function.row, arguments);
+  return text + fmt::format("    return with_emulation.{}({});\n", function.row, arguments);
 }
 
 // Predefined operators take only predefined datatypes.
@@ -50,7 +50,7 @@ std::string in_pieces(const Function& function) {
   const bool has_request = function.find("request") != nullptr;
   return fmt::format(
       "    reduce_in_pieces(count, datatype, [&](MPI_Aint place, int piece, MPI_Request*{}) {{ return "
-      "self.{}({}); }}{});\n",
+      "with_emulation.{}({}); }}{});\n",
       has_request ? " part" : "", function.row, arguments,
       has_request ? fmt::format(", comm, request, {}", function.persistent) : "");
 }
@@ -67,7 +67,8 @@ std::string narrowing_functions(const Model& model) {
              is_reduction(function) ? in_pieces(function) : with_datatypes(function));
     add_line(
         text,
-        "int {0}({1}) {{\n  if (!({2})) [[unlikely]] return {0}_large({3});\n  return self.{4}({5});\n}}",
+        "int {0}({1}) {{\n  if (!({2})) [[unlikely]] return {0}_large({3});\n  return "
+        "with_emulation.{4}({5});\n}}",
         function.name, function.signature(),
         join(
             function.parameters,
@@ -75,10 +76,7 @@ std::string narrowing_functions(const Model& model) {
         function.arguments(), function.row, join(function.parameters, [](const Parameter& each) {
           return is_wide(each) ? "static_cast<int>(" + each.name + ")" : each.name;
         }));
-    add_line(installation, "  if (lacks(self.{0}){1}) replace(self.{0}, {0});", function.name,
-             is_reduction(function) || function.section == "Files"
-                 ? " || surroundings().has_hollow_large_counts"
-                 : "");
+    add_line(installation, "  if_lacking(with_emulation.{0}, {0});", function.name);
   }
   return text + "void supply_generated() {\n" + installation + "}\n";
 }

@@ -4,7 +4,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_path(MPIMUX_OTF2_INCLUDE otf2/otf2.h REQUIRED)
 find_library(MPIMUX_OTF2_LIBRARY NAMES otf2 open-trace-format2 REQUIRED)
 
-mpimux_part(report FOLDER .
+mpimux_part(report
   SOURCES events.cpp html.cpp json.cpp otf2.cpp perfetto.cpp recording.cpp replay.cpp summary.cpp text.cpp
   USES mpimux_loader fmt::fmt nlohmann_json::nlohmann_json ${MPIMUX_OTF2_LIBRARY})
 # It shares the wrappers' format, and none of their code.

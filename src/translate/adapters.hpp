@@ -1,10 +1,10 @@
 // Brings the converters and the generated adapters together.
 #pragma once
 
-#include "dispatch/lengths.hpp"
+#include "common/lengths.hpp"
 #include "translate/callbacks.hpp"
-#include "translate/manual.hpp"
 #include "translate/pointers.hpp"
+#include "translate/special_cases.hpp"
 
 namespace mpimux::translate {
 
@@ -12,15 +12,28 @@ using namespace length;  // functions.def names these unqualified
 
 #include "generated/adapters.inc"
 
+inline void drop_lacking(Table& table, const Table& callee) {
+  for (const Function function : all_functions) {
+    if (callee[function] == nullptr) table[function] = nullptr;
+  }
+}
+
 // An adapter for each function that the link's callee has.
 template <class Link>
 Table make_adapters() {
   Table table{};
   fill_generated<Link>(table);
-  for (const Function function : all_functions) {
-    if (Link::callee[function] == nullptr) table[function] = nullptr;
-  }
-  fill_manual<Link>(table);
+  drop_lacking(table, Link::callee);
+  fill_special_case<Link>(table);
+  return table;
+}
+
+// The same, only for the functions that programs call in loops. Others may take two hops.
+template <class Link>
+Table make_fused_adapters() {
+  Table table{};
+  fill_fused<Link>(table);
+  drop_lacking(table, Link::callee);
   return table;
 }
 

@@ -1,8 +1,8 @@
 // Converters for arrays of numbers and handles. The program's own arrays are only read.
 #pragma once
 
-#include "dispatch/lasting.hpp"
-#include "dispatch/scratch.hpp"
+#include "common/scratch.hpp"
+#include "requests/lifetime.hpp"
 #include "translate/completion.hpp"
 #include "translate/link.hpp"
 
@@ -48,64 +48,51 @@ class OutArray : public Converter {
   Scratch<Callee<Link, Kind>> written_;
 };
 
-// A spawn fills its error codes on every process, but only the root knows how many there are. So the
-// callee writes the program's own array, where success needs no converting.
+// How many error codes a spawn fills is known only once it has begun. So the callee writes the program's own
+// array.
 template <class Link>
 class OutArray<Link, kind::SpawnErrorCode> : public Converter {
  public:
-  OutArray(int* codes, std::int64_t length) : codes_(codes), length_(codes == nullptr ? 0 : length) {
-    std::fill_n(codes_, length_, MPI_SUCCESS);
-  }
+  OutArray(int* codes, MPI_Count (*length)()) : codes_(codes), length_(length) {}
   [[nodiscard]] int* get() const { return codes_; }
   void done() const {
-    for (std::int64_t i = 0; i < length_; ++i) codes_[i] = outward<Link, kind::ErrorCode>(codes_[i]);
+    for (MPI_Count i = codes_ == nullptr ? 0 : length_(); --i >= 0;)
+      codes_[i] = outward<Link, kind::ErrorCode>(codes_[i]);
   }
   void failed(int /*callee_code*/) const { done(); }
 
  private:
   int* codes_;
-  std::int64_t length_;
+  MPI_Count (*length_)();
 };
 
-// An array that the callee may read until its request is freed.
+// An array that the callee may read until its request is gone.
 template <class Link, class Kind>
-class KeptArray : public Converter {
+class RequestArray : public Converter {
  public:
-  KeptArray(const Caller<Link, Kind>* values, std::int64_t length, Caller<Link, kind::Request>* request)
+  RequestArray(const Caller<Link, Kind>* values, std::int64_t length,
+               const Caller<Link, kind::Request>* request, bool persistent)
       : given_(values != nullptr),
+        persistent_(persistent),
         request_(request),
-        array_(
-            static_cast<Callee<Link, Kind>*>(std::calloc(given_ && length > 0 ? length : 1, sizeof *array_))),
-        kept_(ToBackEnd<Link> ? Kept::take() : nullptr) {
+        memory_(
+            requests::RequestArrays::make(std::max<std::int64_t>(length, 1) * sizeof(Callee<Link, Kind>))) {
     if (!given_ || !ready()) return;
-    for (std::int64_t i = 0; i < length; ++i) array_[i] = inward<Link, Kind>(values[i]);
-  }
-  KeptArray(const KeptArray&) = delete;
-  KeptArray& operator=(const KeptArray&) = delete;
-  ~KeptArray() {
-    std::free(array_);
-    if (kept_ != nullptr) Kept::give_back(kept_);
+    get()[0] = {};
+    for (std::int64_t i = 0; i < length; ++i) get()[i] = inward<Link, Kind>(values[i]);
   }
 
-  [[nodiscard]] bool ready() const { return array_ != nullptr && (!ToBackEnd<Link> || kept_ != nullptr); }
-  [[nodiscard]] auto* get() const { return given_ ? array_ : nullptr; }
+  [[nodiscard]] bool ready() const { return memory_ != nullptr; }
+  [[nodiscard]] auto* get() const { return given_ ? memory_->template data<Callee<Link, Kind>>() : nullptr; }
   void done() {
-    if constexpr (!ToBackEnd<Link>) {
-      keep_until_reused(*request_, std::exchange(array_, nullptr));
-    } else if (*request_ != null_handle<kind::Request>) {
-      ++Kept::alive;
-      Kept* kept = std::exchange(kept_, nullptr);
-      kept->request = Link::template widen<kind::Request>(*request_);
-      kept->array = std::exchange(array_, nullptr);
-      *request_ = FromIntegers<Link> ? kept->integer : kept->handle();
-    }
+    requests::RequestArrays::leave_to(standard<Link, kind::Request>(*request_), persistent_,
+                                      std::move(memory_));
   }
 
  private:
-  bool given_;
-  Caller<Link, kind::Request>* request_;
-  Callee<Link, Kind>* array_;
-  Kept* kept_;
+  bool given_, persistent_;
+  const Caller<Link, kind::Request>* request_;
+  std::unique_ptr<requests::RequestArrays> memory_;
 };
 
 }  // namespace mpimux::translate

@@ -16,7 +16,7 @@ int add_stand_in_class(const char* text) {
 
 template <class Link>
 ErrorCodes::Vendor vendor_errors() {
-  using Vendor = typename Link::Vendor;
+  using Vendor = typename Link::CalleeAbi;
   ErrorCodes::Vendor errors{{},
                             Constants<Vendor, kind::Int>::to_vendor(MPI_ERR_LASTCODE),
                             Vendor::error_class_mask,
@@ -28,10 +28,10 @@ ErrorCodes::Vendor vendor_errors() {
 }
 
 template <class Vendor>
-BackEndAdapter adapt_back_end(const Table& functions, const FindSymbol& find) {
-  using Link = BackEndLink<Vendor>;
+BackEndAdapter adapt_back_end(const Table& functions, const VendorLibrary& library) {
+  using Link = translate::Link<Standard, Vendor>;
   Link::callee = functions;
-  bind_values<Vendor>(find, kind::WithConstants{});
+  bind_values<Vendor>(library, kind::WithConstants{});
   error_codes<Vendor> = new ErrorCodes(vendor_errors<Link>());
   return {make_adapters<Link>(), &Link::callee, error_codes<Vendor>, [](MPI_Datatype type) {
             return !Handles<Vendor, kind::Datatype>::is_absent(reinterpret_cast<std::intptr_t>(type));

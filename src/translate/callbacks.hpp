@@ -2,9 +2,9 @@
 // `relay` functions with the program's own function as the seventh argument.
 #pragma once
 
-#include "dispatch/core.hpp"
+#include "common/unrelayed_callback.hpp"
 #include "dispatch/thunks.hpp"
-#include "translate/front_converters.hpp"
+#include "translate/vendor_statuses.hpp"
 
 namespace mpimux::translate {
 
@@ -92,7 +92,9 @@ struct Relay {
 
   // Only a keyval that the program has made has callbacks, so there is no constant to look for.
   static int added_keyval(int keyval) {
-    return keyval + (ToBackEnd<Link> ? 1 : -1) * Link::Vendor::keyval_offset;
+    if constexpr (ToVendor<Link>) keyval += Link::CalleeAbi::keyval_offset;
+    if constexpr (FromVendor<Link>) keyval -= Link::CallerAbi::keyval_offset;
+    return keyval;
   }
 
   static int result(int code) { return inward<Link, kind::ErrorCode>(code); }
@@ -136,8 +138,7 @@ class Callback : public Converter {
             kind::TypeDeleteAttrFunction, kind::WinDeleteAttrFunction>;
 
   static void* relayed(void* user) {
-    return user != nullptr && user == mpimux_unrelayed_callback ? user
-                                                                : make_thunk(Relay<Link>::of(Kind{}), user);
+    return user != nullptr && user == unrelayed_callback ? user : make_thunk(Relay<Link>::of(Kind{}), user);
   }
 
   bool needed_;

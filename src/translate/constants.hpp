@@ -2,24 +2,25 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "abi/abis.hpp"
 
 namespace mpimux::translate {
 
-// The address of a symbol in a vendor's library, or null.
-using FindSymbol = std::function<void*(const char*)>;
+struct VendorLibrary {
+  void* (*find)(const char* symbol);  // null if it has none
+  int level;                          // as constants.def counts it: 41 for 4.1
+};
 
 // No ABI gives this value a meaning, so an MPI answers it with its own error.
 inline constexpr int meaningless = -32765;
 
-inline std::intptr_t resolve(const VendorValue& value, const FindSymbol& find, std::intptr_t if_absent) {
-  if (value.form == Form::absent || (value.since != nullptr && find(value.since) == nullptr))
-    return if_absent;
+inline std::intptr_t resolve(const VendorValue& value, const VendorLibrary& library,
+                             std::intptr_t if_absent) {
+  if (value.form == Form::absent || value.since > library.level) return if_absent;
   if (value.form == Form::number) return value.number;
-  const auto* address = static_cast<const std::intptr_t*>(find(value.symbol));
+  const auto* address = static_cast<const std::intptr_t*>(library.find(value.symbol));
   if (address == nullptr) return if_absent;
   return value.form == Form::address_of ? reinterpret_cast<std::intptr_t>(address) : *address;
 }
@@ -27,9 +28,9 @@ inline std::intptr_t resolve(const VendorValue& value, const FindSymbol& find, s
 template <class Vendor, class Kind>
 class Constants {
  public:
-  static void bind(const FindSymbol& find) {
+  static void bind(const VendorLibrary& library) {
     for (std::size_t i = 0; i < count; ++i) {
-      resolved_[i] = resolve(Kind::constants[i].*Vendor::column, find, meaningless);
+      resolved_[i] = resolve(Kind::constants[i].*Vendor::column, library, meaningless);
     }
   }
 
@@ -90,7 +91,7 @@ class Constants {
   template <std::size_t row>
   static std::intptr_t vendor_value() {
     constexpr VendorValue value = Kind::constants[row].*Vendor::column;
-    return value.form == Form::number && value.since == nullptr ? value.number : resolved_[row];
+    return value.form == Form::number && value.since == 0 ? value.number : resolved_[row];
   }
 
   // Unrolled, so that each row becomes one comparison with an immediate.

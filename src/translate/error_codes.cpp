@@ -36,20 +36,17 @@ int ErrorCodes::to_standard(int vendor_code) noexcept try {
   if (vendor_code == last_stray_number) return vendor_code;
   const int its_class = standard_class(vendor_code & vendor_.class_mask);
   // Programs compare with this one directly, to learn whether to read their statuses.
-  if (its_class == MPI_ERR_IN_STATUS) return its_class;
-  return remember(its_class > 0 && its_class < 1 << class_bits ? its_class : MPI_ERR_OTHER, vendor_code);
+  if (its_class == MPI_ERR_IN_STATUS || its_class >= 1 << class_bits) return its_class;
+  return remember(its_class > 0 ? its_class : MPI_ERR_OTHER, vendor_code);
 } catch (const std::bad_alloc&) {
   return MPI_ERR_NO_MEM;
 }
 
 int ErrorCodes::remember(int standard_class, int vendor_code) {
-  auto& [codes, next] = recent_[standard_class];
-  auto place = static_cast<int>(std::find(codes.begin(), codes.end(), vendor_code) - codes.begin());
-  if (place == places) {
-    place = next;
-    next = (next + 1) % places;
-    codes[place] = vendor_code;
-  }
+  std::vector<int>& codes = detailed_[standard_class];
+  const auto place = static_cast<int>(std::find(codes.begin(), codes.end(), vendor_code) - codes.begin());
+  if (place == places) return standard_class;
+  if (place == std::ssize(codes)) codes.push_back(vendor_code);
   return (first_place + place) << class_bits | standard_class;
 }
 
@@ -66,10 +63,8 @@ int ErrorCodes::to_vendor(int standard_code) noexcept try {
     return added_[standard_code] = stand_in;
   }
   const int place = (standard_code >> class_bits) - first_place;
-  const auto recent = recent_.find(standard_code & ((1 << class_bits) - 1));
-  if (place >= 0 && place < places && recent != recent_.end() && recent->second.codes[place] != 0) {
-    return recent->second.codes[place];
-  }
+  const std::vector<int>& codes = detailed_[standard_code & ((1 << class_bits) - 1)];
+  if (place >= 0 && place < std::ssize(codes)) return codes[place];
   return last_stray_number = standard_code;
 } catch (const std::bad_alloc&) {
   return vendor_.classes[row_of(MPI_ERR_NO_MEM)];
@@ -92,6 +87,11 @@ void ErrorCodes::retire(int standard_code) noexcept {
   added_reverse_.erase(added->second);
   added_.erase(added);
   last_used_ = std::max(MPI_ERR_LASTCODE, added_.empty() ? 0 : added_.rbegin()->first);
+}
+
+int ErrorCodes::last_used_by_vendor() noexcept {
+  const std::lock_guard lock(mutex_);
+  return std::max(vendor_.last_code, added_reverse_.empty() ? 0 : added_reverse_.rbegin()->first);
 }
 
 const char* ErrorCodes::absent_class(int standard_code) const {

@@ -5,12 +5,11 @@
 //                    from 16384      classes and codes that the program adds
 #pragma once
 
-#include <array>
 #include <map>
 #include <mutex>
 #include <vector>
 
-#include "abi/kinds.hpp"
+#include "abi/abis.hpp"
 
 namespace mpimux::translate {
 
@@ -26,7 +25,7 @@ class ErrorCodes {
   explicit ErrorCodes(Vendor vendor) : vendor_(std::move(vendor)) {}
   virtual ~ErrorCodes() = default;
 
-  // Virtual, so that Fortran's shortcuts run the code of the library that made this, and see its thread's
+  // Virtual, so that the other fronts run the code of the library that made this, and see its thread's
   // state.
   virtual int to_standard(int vendor_code) noexcept;
   virtual int to_vendor(int standard_code) noexcept;
@@ -35,30 +34,26 @@ class ErrorCodes {
   int adopt(int vendor_code) noexcept;
   void retire(int standard_code) noexcept;
   [[nodiscard]] const int* last_used() const { return &last_used_; }
+  virtual int last_used_by_vendor() noexcept;
 
   // The name of a standard class that the vendor lacks; null for any other code.
   [[nodiscard]] const char* absent_class(int standard_code) const;
 
  private:
-  // A detailed code is (place << 6) + its class, so it keeps its class for ever. Its place, and so its
-  // message, is reused after 224 other codes of that class; MPICH itself keeps fewer messages.
-  static constexpr int class_bits = 6;
+  // A detailed code is (place << 6) + its class. A place is never given out again, since the program may ask
+  // for a code's text at any time. So after 224 different codes of one class, further errors give the class.
+  static constexpr int class_bits = abi::Standard::error_class_bits;
   static constexpr int first_place = 32;
   static constexpr int places = (MPI_ERR_LASTCODE >> class_bits) + 1 - first_place;
-
-  struct Recent {
-    std::array<int, places> codes{};
-    int next = 0;
-  };
 
   [[nodiscard]] int standard_class(int vendor_class) const;
   int remember(int standard_class, int vendor_code);
 
   Vendor vendor_;
   std::recursive_mutex mutex_;
-  std::map<int, Recent> recent_;      // by standard class
-  std::map<int, int> added_;          // standard to vendor
-  std::map<int, int> added_reverse_;  // vendor to standard
+  std::map<int, std::vector<int>> detailed_;  // by standard class
+  std::map<int, int> added_;                  // standard to vendor
+  std::map<int, int> added_reverse_;          // vendor to standard
   int last_used_ = MPI_ERR_LASTCODE;
 };
 

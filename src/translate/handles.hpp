@@ -6,6 +6,7 @@
 
 namespace mpimux::translate {
 
+using abi::Integers;
 using abi::Standard;
 
 template <HandleKind Kind>
@@ -27,11 +28,12 @@ class Handles {
   using Handle = typename Vendor::template Handle<Kind>;
 
   // A constant that the vendor lacks becomes its null handle, which it refuses by name.
-  static void bind(const FindSymbol& find) {
-    const auto null = resolve(Kind::constants[0].*Vendor::column, find, 0);
+  static void bind(const VendorLibrary& library) {
+    const auto null = resolve(Kind::constants[0].*Vendor::column, library, 0);
     for (const Constant& row : Kind::constants) {
-      predefined<Vendor>[row.standard] = static_cast<Handle>(resolve(row.*Vendor::column, find, null));
+      predefined<Vendor>[row.standard] = static_cast<Handle>(resolve(row.*Vendor::column, library, null));
     }
+    if constexpr (std::is_same_v<Kind, kind::Datatype>) borrow_for_logicals();
     for (const Constant& row : Kind::constants) {
       if (is_absent(row.standard)) first_absent_ = std::min<std::uintptr_t>(first_absent_, row.standard);
     }
@@ -97,6 +99,15 @@ class Handles {
 
   static constexpr bool hashed = Kind::constants.size() > 4;
   static constexpr int hash_bits = 10;
+
+  // An integer of the same size has the same logical operators, and gives 1 for true as Fortran does.
+  static void borrow_for_logicals() {
+    for (const auto& [logical, integer] : abi::sized_logicals) {
+      const auto index = reinterpret_cast<std::intptr_t>(logical);
+      if (is_absent(index))
+        predefined<Vendor>[index] = predefined<Vendor>[reinterpret_cast<std::intptr_t>(integer)];
+    }
+  }
 
   static std::size_t hash(Handle handle) {
     return static_cast<std::uint32_t>(handle) * multiplier_ >> (32 - hash_bits);

@@ -2,52 +2,50 @@
 // each parameter, check that all are `ready`, `call`, and `finish`.
 #pragma once
 
-#include "dispatch/table.hpp"
-#include "translate/values.hpp"
+#include "common/internal_calls.hpp"
+#include "translate/callers.hpp"
 
 namespace mpimux::translate {
 
-// From the standard ABI to a back end.
-template <class VendorAbi>
-struct BackEndLink {
-  using Vendor = VendorAbi;
-  using CallerAbi = Standard;
-  using CalleeAbi = Vendor;
+// Composes, at compile time, the caller's map to the standard values with the callee's map from them.
+template <class From, class To>
+struct Link {
+  using CallerAbi = From;
+  using CalleeAbi = To;
 
+  // What the adapters call. The core fills it.
   static inline Table callee{};
 
-  static ErrorCodes& errors() { return *error_codes<Vendor>; }
+  template <class Kind>
+  static auto inward(Value<From, Kind> value) {
+    if constexpr (std::is_same_v<From, Integers> && HandleKind<Kind>) {
+      if constexpr (is_narrow<To, Kind>) return AsCallee<To>::template from_standard<Kind>(value);
+      // Only the likeliest cases first. The last line serves all.
+      if (MostlyPredefined<Kind> ? is_predefined(value) : OneOf<Kind, kind::Comm> && value == world_handle)
+          [[likely]]
+        return AsCallee<To>::template from_standard<Kind>(value);
+      if (is_near(value)) [[likely]]
+        return from_near(value);
+    }
+    return AsCallee<To>::template from_standard<Kind>(AsCaller<From>::template to_standard<Kind>(value));
+  }
 
   template <class Kind>
-  static auto inward(Value<Standard, Kind> value) {
-    return to_vendor<Vendor, Kind>(value);
+  static Value<From, Kind> outward(Value<To, Kind> value) {
+    const auto standard = AsCallee<To>::template to_standard<Kind>(value);
+    // A narrow handle of the back end is its own integer.
+    if constexpr (std::is_same_v<From, Integers> && is_narrow<To, Kind>) return standard;
+    return AsCaller<From>::template from_standard<Kind>(standard);
   }
-  template <class Kind>
-  static auto outward(Value<Vendor, Kind> value) {
-    return to_standard<Vendor, Kind>(value);
-  }
-
-  // Between the caller's way of holding a value and the standard ABI's.
-  template <class Kind>
-  static auto widen(Value<Standard, Kind> value) {
-    return value;
-  }
-  static std::intptr_t narrow(std::intptr_t handle) { return handle; }
-
-  // A plain request is neither null nor kept, and is quick to convert.
-  static bool is_plain(std::intptr_t request) { return request >= Standard::predefined_limit; }
-  static auto plain(std::intptr_t request) { return static_cast<Value<Vendor, kind::Request>>(request); }
 };
 
 template <class Link>
-concept ToBackEnd = std::is_base_of_v<Standard, typename Link::CallerAbi>;
-
-// See integer_link.hpp.
+concept FromVendor = abi::VendorAbi<typename Link::CallerAbi>;
 template <class Link>
-concept FromIntegers = ToBackEnd<Link> && !std::is_same_v<typename Link::CallerAbi, Standard>;
-
+concept ToVendor = abi::VendorAbi<typename Link::CalleeAbi>;
+// The caller is C or Fortran with the standard ABI, and so the callee is a vendor.
 template <class Link>
-concept FromProgram = !ToBackEnd<Link>;
+concept FromStandard = !FromVendor<Link>;
 
 template <class Link, class Kind>
 using Caller = Value<typename Link::CallerAbi, Kind>;
@@ -70,10 +68,26 @@ Caller<Link, Kind> outward(Callee<Link, Kind> value) {
 // A caller's value as mpi.h has it.
 template <class Link, class Kind>
 auto standard(Caller<Link, Kind> value) {
-  if constexpr (ToBackEnd<Link>) {
-    return (typename Kind::Type)(Link::template widen<Kind>(value));
+  return (typename Kind::Type)(AsCaller<typename Link::CallerAbi>::template to_standard<Kind>(value));
+}
+
+// A standard error code as the caller has it, and a code of the callee's as mpi.h has it.
+template <class Link>
+int error_for_caller(int standard_code) {
+  return AsCaller<typename Link::CallerAbi>::template from_standard<kind::ErrorCode>(standard_code);
+}
+template <class Link>
+int standard_error(int callee_code) {
+  return AsCallee<typename Link::CalleeAbi>::template to_standard<kind::ErrorCode>(callee_code);
+}
+
+// The codes that the program adds are numbered for the caller.
+template <class Link>
+auto& added_errors() {
+  if constexpr (FromVendor<Link>) {
+    return AsCaller<typename Link::CallerAbi>::errors();
   } else {
-    return (typename Kind::Type)(inward<Link, Kind>(value));
+    return *error_codes<typename Link::CalleeAbi>;
   }
 }
 
@@ -114,14 +128,14 @@ int finish(int code, Converters&... converters) {
   }
   // With one exit the callee's zero stays in its register, and is not made again. Fortran's glue goes on
   // from here, and gains by knowing the code.
-  if constexpr (!FromIntegers<Link>) asm("" : "+r"(code));
+  if constexpr (!std::is_same_v<typename Link::CallerAbi, Integers>) asm("" : "+r"(code));
   return code;
 }
 
 template <class Link>
 [[gnu::cold, gnu::noinline]] int raise_no_memory(MPI_Comm comm) {
-  own.Comm_call_errhandler(comm, MPI_ERR_NO_MEM);
-  return ToBackEnd<Link> ? MPI_ERR_NO_MEM : outward_error<Link>(MPI_ERR_NO_MEM);
+  internal_calls.Comm_call_errhandler(comm, MPI_ERR_NO_MEM);
+  return error_for_caller<Link>(MPI_ERR_NO_MEM);
 }
 template <class Link>
 int out_of_memory() {

@@ -3,6 +3,6 @@
 
 namespace mpimux::translate {
 
-template BackEndAdapter adapt_back_end<abi::OpenMpi>(const Table& functions, const FindSymbol& find);
+template BackEndAdapter adapt_back_end<abi::OpenMpi>(const Table& functions, const VendorLibrary& library);
 
 }  // namespace mpimux::translate

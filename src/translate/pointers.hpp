@@ -1,7 +1,7 @@
 // Converters for addresses that have special values, or whose target needs converting.
 #pragma once
 
-#include "dispatch/lasting.hpp"
+#include "common/intern.hpp"
 #include "translate/link.hpp"
 
 namespace mpimux::translate {
@@ -44,7 +44,7 @@ class Pointer<Link, Kind> : public Converter {
       case MPI_IO: return convert<kind::Rank>();
       case MPI_WIN_CREATE_FLAVOR: return convert<kind::WinFlavor>();
       case MPI_WIN_MODEL: return convert<kind::WinModel>();
-      case MPI_LASTUSEDCODE: *slot_ = Link::errors().last_used(); return;
+      case MPI_LASTUSEDCODE: *slot_ = added_errors<Link>().last_used(); return;
       default: return;
     }
   }
@@ -52,7 +52,7 @@ class Pointer<Link, Kind> : public Converter {
  private:
   template <class ValueKind>
   void convert() const {
-    *slot_ = lasting(outward<Link, ValueKind>(*static_cast<const int*>(*slot_)));
+    *slot_ = intern(outward<Link, ValueKind>(*static_cast<const int*>(*slot_)));
   }
 
   const void** slot_;
@@ -63,17 +63,17 @@ class Pointer<Link, Kind> : public Converter {
 // What kind of object a tool variable is bound to. functions.def names these.
 inline int cvar_binding(int index) {
   int binding = MPI_T_BIND_NO_OBJECT;
-  own.T_cvar_get_info(index, {}, {}, {}, {}, {}, {}, {}, &binding, {});
+  internal_calls.T_cvar_get_info(index, {}, {}, {}, {}, {}, {}, {}, &binding, {});
   return binding;
 }
 inline int pvar_binding(int index) {
   int binding = MPI_T_BIND_NO_OBJECT;
-  own.T_pvar_get_info(index, {}, {}, {}, {}, {}, {}, {}, {}, &binding, {}, {}, {});
+  internal_calls.T_pvar_get_info(index, {}, {}, {}, {}, {}, {}, {}, {}, &binding, {}, {}, {});
   return binding;
 }
 inline int event_binding(int index) {
   int binding = MPI_T_BIND_NO_OBJECT;
-  own.T_event_get_info(index, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, &binding);
+  internal_calls.T_event_get_info(index, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, &binding);
   return binding;
 }
 
@@ -103,7 +103,7 @@ class Pointer<Link, kind::ToolObject> : public Converter {
  private:
   template <class Kind>
   void convert() {
-    object_ = lasting(inward<Link, Kind>(*static_cast<const Caller<Link, Kind>*>(object_)));
+    object_ = intern(inward<Link, Kind>(*static_cast<const Caller<Link, Kind>*>(object_)));
   }
 
   const void* object_;

@@ -1,4 +1,4 @@
-// Converters for the requests that a call to a back end starts, completes or inspects.
+// Converters for the requests that a call makes, starts, completes or inspects.
 #pragma once
 
 #include "translate/arrays.hpp"
@@ -14,37 +14,42 @@ using CalleeRequest = Callee<Link, kind::Request>;
 template <class Link>
 using CallerRequest = Caller<Link, kind::Request>;
 
-template <ToBackEnd Link>
-CalleeRequest<Link> null_request() {
-  return Handles<typename Link::Vendor, kind::Request>::null();
-}
+// The null request is the only predefined one. Any other is plain, and differs between ABIs only in width.
+template <class Link>
+struct Requests {
+  static CallerRequest<Link> callers_null() { return null_in<typename Link::CallerAbi, kind::Request>(); }
+  static CalleeRequest<Link> callees_null() { return null_in<typename Link::CalleeAbi, kind::Request>(); }
 
-// The back end's request for one in the standard ABI.
-template <ToBackEnd Link>
-CalleeRequest<Link> real_request(std::intptr_t request) {
-  return to_vendor<typename Link::Vendor, kind::Request>(request);
-}
-
-// Stores what became of a request, which was `before` in the standard ABI. One that the back end left alone
-// is not written.
-template <ToBackEnd Link>
-[[gnu::always_inline]] inline void update_request(CallerRequest<Link>& request, std::intptr_t before,
-                                                  CalleeRequest<Link> now) {
-  if (now == null_request<Link>() ? before == null_handle<kind::Request> : now == real_request<Link>(before))
-    return;
-  if (now == null_request<Link>()) [[likely]] {
-    request = null_handle<kind::Request>;
-    if (Kept::marks(before)) [[unlikely]]
-      Kept::release(before);
-  } else if (Kept::marks(before)) {
-    Kept::real_request(before) = now;
-  } else {
-    request = Link::narrow(now);
+  static bool is_plain(CallerRequest<Link> request) {
+    if constexpr (Wider<Link, kind::Request>)
+      return __builtin_expect(is_near(request), true) || request != callers_null();
+    return request != callers_null();
   }
-}
+  static CalleeRequest<Link> plain_inward(CallerRequest<Link> request) {
+    if constexpr (Wider<Link, kind::Request>)
+      return __builtin_expect(is_near(request), true) ? from_near(request)
+                                                      : from_integer(static_cast<int>(request));
+    return request;
+  }
+  static CallerRequest<Link> plain_outward(CalleeRequest<Link> request) {
+    if constexpr (Wider<Link, kind::Request>) return to_integer(request);
+    return request;
+  }
 
-// A call that succeeds has made a request, which is never a predefined one.
-template <ToBackEnd Link>
+  // Stores what became of a request. One that the callee left alone is not written.
+  [[gnu::always_inline]] static void update(CallerRequest<Link>& request, CalleeRequest<Link> now) {
+    if (now == callees_null()) [[likely]] {
+      request = callers_null();
+    } else if (may_be_replaced && now != plain_inward(request)) [[unlikely]] {
+      request = plain_outward(now);
+    }
+  }
+
+  static constexpr bool may_be_replaced = Link::CalleeAbi::start_replaces_requests;
+};
+
+// A call that succeeds has made a request, which is a plain one.
+template <class Link>
 requires(!Wider<Link, kind::Request>) class Out<Link, kind::Request> : public Converter {
  public:
   explicit Out(CallerRequest<Link>*& place) : place_(place) {}
@@ -55,8 +60,8 @@ requires(!Wider<Link, kind::Request>) class Out<Link, kind::Request> : public Co
   }
   void failed(int /*callee_code*/) const {
     auto* place = read_again();
-    if (place != nullptr && *reinterpret_cast<CalleeRequest<Link>*>(place) == null_request<Link>())
-      *place = null_handle<kind::Request>;
+    if (place != nullptr && *reinterpret_cast<CalleeRequest<Link>*>(place) == Requests<Link>::callees_null())
+      *place = Requests<Link>::callers_null();
   }
 
  private:
@@ -69,44 +74,34 @@ requires(!Wider<Link, kind::Request>) class Out<Link, kind::Request> : public Co
   CallerRequest<Link>*& place_;
 };
 
-template <ToBackEnd Link, Path path>
+template <class Link, Path path>
 class InOut<Link, kind::Request, path> : public Converter {
  public:
   explicit InOut(CallerRequest<Link>* place) : place_(place) {}
   [[nodiscard]] bool ready() const {
-    return path == Path::general || (place_ != nullptr && Link::is_plain(*place_));
+    return path == Path::general || (place_ != nullptr && Requests<Link>::is_plain(*place_));
   }
   CalleeRequest<Link>* get() {
     if (place_ == nullptr) return nullptr;
-    if constexpr (path == Path::quick) {
-      value_ = Link::plain(*place_);
-    } else {
-      value_ = real_request<Link>(before_ = Link::template widen<kind::Request>(*place_));
-    }
+    value_ =
+        path == Path::quick ? Requests<Link>::plain_inward(*place_) : inward<Link, kind::Request>(*place_);
     return &value_;
   }
   void done() const {
-    if constexpr (path == Path::general) {
-      if (place_ != nullptr) update_request<Link>(*place_, before_, value_);
-    } else if (value_ == null_request<Link>()) {
-      *place_ = null_handle<kind::Request>;
-    } else if (Link::Vendor::start_replaces_requests && Link::plain(*place_) != value_) [[unlikely]] {
-      *place_ = Link::narrow(value_);
-    }
+    if (path == Path::quick || place_ != nullptr) Requests<Link>::update(*place_, value_);
   }
   void failed(int /*callee_code*/) const { done(); }
 
  private:
   CallerRequest<Link>* place_;
   CalleeRequest<Link> value_;
-  std::intptr_t before_;  // only on the general path
 };
 
 // Read and never written, as another thread may be waiting on the same variable.
 template <class Link>
 class In<Link, kind::RequestAddress> : public Converter {
  public:
-  explicit In(const Caller<Link, kind::Request>* place) : place_(place) {}
+  explicit In(const CallerRequest<Link>* place) : place_(place) {}
   CalleeRequest<Link>* get() {
     if (place_ == nullptr) return nullptr;
     value_ = inward<Link, kind::Request>(*place_);
@@ -114,12 +109,12 @@ class In<Link, kind::RequestAddress> : public Converter {
   }
 
  private:
-  const Caller<Link, kind::Request>* place_;
+  const CallerRequest<Link>* place_;
   CalleeRequest<Link> value_;
 };
 
-// A few plain requests. Where the widths agree, the back end gets the program's own array.
-template <ToBackEnd Link>
+// A few plain requests. Where the widths agree, the callee gets the program's own array.
+template <class Link>
 class InArray<Link, kind::Request, Path::quick> : public Converter {
  public:
   InArray(const CallerRequest<Link>* requests, int length)
@@ -129,9 +124,9 @@ class InArray<Link, kind::Request, Path::quick> : public Converter {
       return false;
     std::int64_t i = last_;
     do {
-      if (!Link::is_plain(requests_[i])) [[unlikely]]
+      if (!Requests<Link>::is_plain(requests_[i])) [[unlikely]]
         return false;
-      if constexpr (copies) copy_[i] = Link::plain(requests_[i]);
+      if constexpr (copies) copy_[i] = Requests<Link>::plain_inward(requests_[i]);
     } while (--i >= 0);
     return true;
   }
@@ -147,23 +142,22 @@ class InArray<Link, kind::Request, Path::quick> : public Converter {
   static constexpr int capacity = 16;
   static constexpr bool copies = sizeof(CalleeRequest<Link>) != sizeof(CallerRequest<Link>);
 
+  [[nodiscard]] int length() const { return static_cast<int>(last_ + 1); }
+
   const CallerRequest<Link>* requests_;
   std::int64_t last_;
   std::array<CalleeRequest<Link>, copies ? capacity : 0> copy_;
 };
 
-template <ToBackEnd Link>
+template <class Link>
 class InArray<Link, kind::Request, Path::general> : public Converter {
  public:
   InArray(const CallerRequest<Link>* requests, int length)
       : requests_(requests), length_(requests == nullptr ? 0 : std::max(length, 0)), converted_(length_) {
     if (!ready()) return;
-    std::int64_t i = 0;
     CalleeRequest<Link>* const converted = converted_.data();
-    if (Kept::alive.load(std::memory_order_relaxed) == 0) [[likely]] {
-      free_of_kept_ = length_;
-      i = vector::requests_to_vendor(requests, converted, length_, null_request<Link>());
-    }
+    std::int64_t i = vector::requests_inward(requests, converted, length_, Requests<Link>::callers_null(),
+                                             Requests<Link>::callees_null());
     for (const std::int64_t end = length_; i < end; ++i)
       converted[i] = inward<Link, kind::Request>(requests[i]);
   }
@@ -173,16 +167,17 @@ class InArray<Link, kind::Request, Path::general> : public Converter {
   }
 
  protected:
+  [[nodiscard]] int length() const { return length_; }
+
   const CallerRequest<Link>* requests_;
   int length_;
-  int free_of_kept_ = 0;  // how many leading requests are known not to be kept
   Scratch<CalleeRequest<Link>, 256> converted_;
 };
 
 template <class Link, class Kind, Path path, class Completed = Every>
 class InOutArray;
 
-template <ToBackEnd Link, Path path, class Completed>
+template <class Link, Path path, class Completed>
 class InOutArray<Link, kind::Request, path, Completed> : public InArray<Link, kind::Request, path> {
  public:
   InOutArray(CallerRequest<Link>* requests, int length, Completed completed = {})
@@ -192,53 +187,41 @@ class InOutArray<Link, kind::Request, path, Completed> : public InArray<Link, ki
     if constexpr (Completed::whole_array) {
       if (completed_.any()) update_all();
     } else {
-      for (int nth = completed_.count(length()); --nth >= 0;) update(completed_.index(nth));
+      for (int nth = completed_.count(this->length()); --nth >= 0;) note_end(completed_.index(nth));
     }
   }
   void failed(int /*callee_code*/) const { update_all(); }
 
  private:
+  // A start completes nothing, and may replace a request. Any other call can only end one.
+  static constexpr bool starts = std::is_same_v<Completed, Started>;
+
   [[nodiscard]] auto* requests() const { return const_cast<CallerRequest<Link>*>(this->requests_); }
 
-  [[nodiscard]] int length() const {
-    if constexpr (path == Path::quick) {
-      return static_cast<int>(this->last_ + 1);
-    } else {
-      return this->length_;
-    }
-  }
-
-  void update(std::int64_t i) const {
-    if constexpr (path == Path::general) {
-      update_request<Link>(requests()[i], Link::template widen<kind::Request>(requests()[i]),
-                           this->converted_[i]);
-    } else if (this->get()[i] == null_request<Link>()) {
-      requests()[i] = null_handle<kind::Request>;
-    }
+  void note_end(std::int64_t i) const {
+    if (this->get()[i] == Requests<Link>::callees_null()) requests()[i] = Requests<Link>::callers_null();
   }
 
   void update_all() const {
+    if constexpr (starts && !Requests<Link>::may_be_replaced) return;
+    auto* const stored = requests();
+    const CalleeRequest<Link>* const now = this->get();
+    const CalleeRequest<Link> null = Requests<Link>::callees_null();
     if constexpr (path == Path::quick) {
-      // Starting completes nothing. A request that it replaces is in the program's array, unless that was
-      // copied.
-      constexpr bool starts = std::is_same_v<Completed, Started>;
-      if constexpr (starts && !(Link::Vendor::start_replaces_requests && InOutArray::copies)) return;
-      auto* const stored = requests();
-      const CalleeRequest<Link>* const now = this->get();
-      const CalleeRequest<Link> null = null_request<Link>();
+      if constexpr (starts && !InOutArray::copies) return;
+      const CallerRequest<Link> callers_null = Requests<Link>::callers_null();
       std::int64_t i = this->last_;
       do {
         if constexpr (starts) {
-          if (now[i] != Link::plain(stored[i])) [[unlikely]]
+          if (now[i] != Requests<Link>::plain_inward(stored[i])) [[unlikely]]
             stored[i] = outward<Link, kind::Request>(now[i]);
         } else if (now[i] == null) [[likely]] {
-          stored[i] = null_handle<kind::Request>;
+          stored[i] = callers_null;
         }
       } while (--i >= 0);
-    } else if constexpr (Link::Vendor::start_replaces_requests || !std::is_same_v<Completed, Started>) {
-      int i =
-          vector::requests_to_standard(this->get(), requests(), this->free_of_kept_, null_request<Link>());
-      for (; i < this->length_; ++i) update(i);
+    } else {
+      int i = vector::requests_outward(now, stored, this->length_, null, Requests<Link>::callers_null());
+      for (; i < this->length_; ++i) Requests<Link>::update(stored[i], now[i]);
     }
   }
 

@@ -1,7 +1,7 @@
 // Converters for one number or handle. A null pointer is passed on, for the callee to refuse.
 #pragma once
 
-#include "dispatch/integers.hpp"
+#include "abi/integers.hpp"
 #include "translate/link.hpp"
 
 namespace mpimux::translate {
@@ -12,7 +12,7 @@ class In : public Converter {
   explicit In(Caller<Link, Kind> value) : value_(value) {}
   [[nodiscard]] auto get() const { return Link::template inward<Kind>(value_); }
   void done() const {
-    if constexpr (OneOf<Kind, kind::RetiredErrorCode>) Link::errors().retire(value_);
+    if constexpr (OneOf<Kind, kind::RetiredErrorCode>) added_errors<Link>().retire(value_);
   }
 
  private:
@@ -29,8 +29,8 @@ class Out : public Converter {
   [[nodiscard]] auto* get() const { return reinterpret_cast<Callee<Link, Kind>*>(place_); }
   void done() const {
     if (place_ == nullptr) return;  // MPI_T accepts that
-    if constexpr (ToBackEnd<Link> && HandleKind<Kind>) {
-      if (!Handles<typename Link::Vendor, Kind>::may_be_predefined(*get())) [[likely]] {
+    if constexpr (FromStandard<Link> && HandleKind<Kind>) {
+      if (!Handles<typename Link::CalleeAbi, Kind>::may_be_predefined(*get())) [[likely]] {
         *place_ = *get();
         return;
       }
@@ -49,7 +49,8 @@ class Out : public Converter {
 // The callee writes a variable of the adapter's, where the caller's is too small or would not show whether
 // it was written.
 template <class Link, HandleKind Kind>
-requires(FromProgram<Link> || Wider<Link, Kind>) class Out<Link, Kind> : public Converter {
+requires((FromVendor<Link> && !OneOf<Kind, kind::Request>) || Wider<Link, Kind>) class Out<Link, Kind>
+    : public Converter {
  public:
   explicit Out(Caller<Link, Kind>* place) : place_(place) {
     if constexpr (!is_request) value_ = unwritten;
@@ -69,14 +70,14 @@ requires(FromProgram<Link> || Wider<Link, Kind>) class Out<Link, Kind> : public 
  private:
   // A call that succeeds has made a request, which is never a predefined one. One that fails has made none.
   static constexpr bool is_request = OneOf<Kind, kind::Request>;
-  static constexpr std::intptr_t unwritten = -1;
+  static constexpr auto unwritten = static_cast<Callee<Link, Kind>>(-1);
 
   void store_if_written() const {
     if (value_ != unwritten) *place_ = outward<Link, Kind>(value_);
   }
 
   Caller<Link, Kind>* place_;
-  std::intptr_t value_;
+  Callee<Link, Kind> value_;
 };
 
 template <class Link, class Kind, Path = Path::general>
@@ -90,9 +91,9 @@ class InOut : public Converter {
     return &value_;
   }
   void done() const {
-    if constexpr (ToBackEnd<Link> && HandleKind<Kind>) {
-      if (value_ == Handles<typename Link::Vendor, Kind>::null()) [[likely]] {
-        *place_ = null_handle<Kind>;
+    if constexpr (HandleKind<Kind>) {
+      if (value_ == null_in<typename Link::CalleeAbi, Kind>()) [[likely]] {
+        *place_ = null_in<typename Link::CallerAbi, Kind>();
         return;
       }
     }

@@ -1,4 +1,4 @@
-// Converters for the statuses of calls to a back end.
+// Converters for the statuses of a caller with the standard ABI.
 //
 // The back end's whole status lives in the last bytes of the standard one. So the count and the
 // cancellation flag are never converted, and only the source, tag and error code are.
@@ -7,7 +7,7 @@
 #include <climits>
 #include <cstring>
 
-#include "dispatch/hidden_status.hpp"
+#include "common/hidden_status.hpp"
 #include "translate/arrays.hpp"
 #include "translate/scalars.hpp"
 #include "translate/vector.hpp"
@@ -26,15 +26,20 @@ inline constexpr bool covers_error = status_offset<Link> < offsetof(MPI_Status, 
 
 template <class Link>
 CalleeStatus<Link>* inner_status(const MPI_Status* status) {
-  return vendor_status<typename Link::Vendor>(status);
+  return vendor_status<typename Link::CalleeAbi>(status);
 }
 
 template <class Link>
 auto* ignored_status() {
-  return reinterpret_cast<CalleeStatus<Link>*>((kind::Status::constants[0].*Link::Vendor::column).number);
+  if constexpr (ToVendor<Link>) {
+    return reinterpret_cast<CalleeStatus<Link>*>(
+        (kind::Status::constants[0].*Link::CalleeAbi::column).number);
+  } else {
+    return MPI_STATUS_IGNORE;
+  }
 }
 
-// Copies all but MPI_ERROR.
+// Leaves MPI_ERROR alone, but in an empty status.
 template <class Link>
 void status_to_standard(const CalleeStatus<Link>& from, MPI_Status& to) {
   const int error = to.MPI_ERROR;
@@ -42,6 +47,7 @@ void status_to_standard(const CalleeStatus<Link>& from, MPI_Status& to) {
   to.MPI_SOURCE = outward<Link, kind::Rank>(from.MPI_SOURCE);
   to.MPI_TAG = outward<Link, kind::Tag>(from.MPI_TAG);
   to.MPI_ERROR = error;
+  clear_error_if_empty<typename Link::CalleeAbi>(to);
 }
 
 template <class Link>
@@ -54,7 +60,7 @@ CalleeStatus<Link> status_to_vendor(const MPI_Status& from) {
 }
 
 // For calls that use only the count and the cancellation flag.
-template <ToBackEnd Link>
+template <FromStandard Link>
 class In<Link, kind::Status> : public Converter {
  public:
   explicit In(const MPI_Status* status) : status_(status) {}
@@ -64,13 +70,13 @@ class In<Link, kind::Status> : public Converter {
   const MPI_Status* status_;
 };
 
-template <ToBackEnd Link>
+template <FromStandard Link>
 class InOut<Link, kind::Status> : public In<Link, kind::Status> {
   using In<Link, kind::Status>::In;
 };
 
 // For calls that read or set one public field.
-template <ToBackEnd Link>
+template <FromStandard Link>
 class In<Link, kind::StatusFields> : public Converter {
  public:
   explicit In(const MPI_Status* status) : status_(status) {
@@ -101,7 +107,7 @@ class InOut<Link, kind::StatusFields> : public Converter {
   CalleeStatus<Link> set_{};
 };
 
-template <ToBackEnd Link>
+template <FromStandard Link>
 class Out<Link, kind::Status> : public Converter {
  public:
   explicit Out(MPI_Status* status) : status_(status) {}
@@ -127,9 +133,7 @@ class Out<Link, kind::Status> : public Converter {
     } else if (inner->MPI_TAG != unwritten) {
       status_->MPI_SOURCE = outward<Link, kind::Rank>(static_cast<int>(envelope));
       status_->MPI_TAG = outward<Link, kind::Tag>(inner->MPI_TAG);
-      // Only an empty status has its error code set by a call that completes one request.
-      if (status_->MPI_SOURCE == MPI_ANY_SOURCE && inner->MPI_ERROR == MPI_SUCCESS)
-        status_->MPI_ERROR = MPI_SUCCESS;
+      clear_error_if_empty<typename Link::CalleeAbi>(*status_);
     }
   }
   void failed(int /*callee_code*/) const { done(); }
@@ -141,18 +145,24 @@ class Out<Link, kind::Status> : public Converter {
   int error_ = 0;
 };
 
-template <ToBackEnd Link, class Completed>
+// MPICH spells MPI_STATUS_IGNORE as 1, and Open MPI as 0.
+template <class Link>
+bool is_ignored(const void* status) {
+  return reinterpret_cast<std::uintptr_t>(status) <= (FromVendor<Link> ? 1 : 0);
+}
+
+template <class Link, class Completed>
 class OutArray<Link, kind::Status, Path::quick, Completed> : public Converter {
  public:
-  OutArray(MPI_Status* statuses, int /*length*/, Completed /*completed*/ = {}) : statuses_(statuses) {}
-  [[nodiscard]] bool ready() const { return statuses_ == MPI_STATUSES_IGNORE; }
+  OutArray(const void* statuses, int /*length*/, Completed /*completed*/ = {}) : statuses_(statuses) {}
+  [[nodiscard]] bool ready() const { return is_ignored<Link>(statuses_); }
   static auto* get() { return ignored_status<Link>(); }
 
  private:
-  MPI_Status* statuses_;
+  const void* statuses_;
 };
 
-template <ToBackEnd Link, Path path, class Completed>
+template <FromStandard Link, Path path, class Completed>
 requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed> : public Converter {
  public:
   OutArray(MPI_Status* statuses, int length, Completed completed = {})
@@ -206,7 +216,7 @@ requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed
 };
 
 // Runs a generalized request's query function on the callee's status.
-template <ToBackEnd Link, class Query>
+template <FromStandard Link, class Query>
 int query_status(CalleeStatus<Link>* status, Query query) {
   MPI_Status own_status{};
   if (status != ignored_status<Link>()) status_to_standard<Link>(*status, own_status);

@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "loader/failure.hpp"
 #include "translate/link.hpp"
 
 namespace mpimux::translate {
@@ -23,12 +24,19 @@ class BoundedText : public Converter {
     if (!is_shorter || text_ == nullptr) return;
     const std::size_t length = std::string_view(whole_.data()).copy(text_, room - 1);
     text_[length] = '\0';
+    // Other texts are for people to read.
+    if (row == row_of("MPI_MAX_PORT_NAME") && whole_[length] != '\0')
+      loader::fail(
+          "a port name is longer than this program's MPI_MAX_PORT_NAME. Rebuild it with mpimux's mpicc.");
     if (length_ != nullptr) *length_ = static_cast<int>(length);
   }
 
  private:
   static constexpr Constant limit = kind::Int::constants[row];
-  static constexpr auto room = ToBackEnd<Link> ? limit.standard : (limit.*Link::Vendor::column).number;
+  static constexpr auto room = [] {
+    if constexpr (FromVendor<Link>) return (limit.*Link::CallerAbi::column).number;
+    return limit.standard;
+  }();
   static constexpr bool is_shorter = room < limit.standard;
 
   char* text_;

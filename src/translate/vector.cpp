@@ -3,7 +3,8 @@
 
 #include <cstring>
 
-#include "dispatch/integers.hpp"
+#include "abi/integers.hpp"
+#include "common/hidden_status.hpp"
 #include "translate/handles.hpp"
 
 #ifdef __x86_64__
@@ -19,8 +20,6 @@ namespace mpimux::translate::vector {
 namespace {
 
 #define MPIMUX_AVX2 [[gnu::target("avx2")]] inline
-
-constexpr auto standard_null = null_handle<kind::Request>;
 
 MPIMUX_AVX2 __m256i load(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
 MPIMUX_AVX2 void store(void* to, __m256i value) { _mm256_storeu_si256(static_cast<__m256i*>(to), value); }
@@ -41,26 +40,41 @@ MPIMUX_AVX2 __m256i replace(__m256i handles, std::uint32_t old_value, std::uint3
   return blend(handles, _mm256_set1_epi32(static_cast<int>(new_value)), found);
 }
 
+MPIMUX_AVX2 __m256i lower_halves(__m256i first, __m256i second) {
+  const __m256 halves = _mm256_shuffle_ps(_mm256_castsi256_ps(first), _mm256_castsi256_ps(second), 0x88);
+  return _mm256_permute4x64_epi64(_mm256_castps_si256(halves), 0xd8);
+}
+
+// For a null that is an address, whose lower half could equal a narrow request.
+MPIMUX_AVX2 int narrow_exactly(const std::intptr_t* from, std::uint32_t* to, std::int64_t length,
+                               std::intptr_t old_null, std::intptr_t new_null) {
+  length &= ~7;
+#pragma GCC unroll 8
+  for (const auto* const end = from + length; from != end; from += 8, to += 8)
+    store(to,
+          lower_halves(replace(load(from), old_null, new_null), replace(load(from + 4), old_null, new_null)));
+  return static_cast<int>(length);
+}
+
 MPIMUX_AVX2 int narrow(const std::intptr_t* from, std::uint32_t* to, std::int64_t length,
-                       std::uint32_t null) {
+                       std::intptr_t old_null, std::uint32_t new_null) {
+  if (!is_predefined(old_null)) return narrow_exactly(from, to, length, old_null, new_null);
   length &= ~7;
 #pragma GCC unroll 8
   for (const auto* const end = from + length; from != end; from += 8, to += 8) {
-    const __m256i first = load(from);
-    const __m256i second = load(from + 4);
-    const __m256 halves = _mm256_shuffle_ps(_mm256_castsi256_ps(first), _mm256_castsi256_ps(second), 0x88);
-    const __m256i low = _mm256_permute4x64_epi64(_mm256_castps_si256(halves), 0xd8);
-    store(to, replace(low, std::uint32_t{standard_null}, null));
+    const __m256i low = lower_halves(load(from), load(from + 4));
+    store(to, replace(low, static_cast<std::uint32_t>(old_null), new_null));
   }
   return static_cast<int>(length);
 }
 
-MPIMUX_AVX2 int widen(const std::uint32_t* from, std::intptr_t* to, std::int64_t length, std::uint32_t null) {
+MPIMUX_AVX2 int widen(const std::uint32_t* from, std::intptr_t* to, std::int64_t length,
+                      std::uint32_t old_null, std::intptr_t new_null) {
   length &= ~3;
 #pragma GCC unroll 8
   for (const auto* const end = from + length; from != end; from += 4, to += 4) {
     const __m256i wide = _mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
-    store(to, replace(wide, std::intptr_t{null}, standard_null));
+    store(to, replace(wide, std::intptr_t{old_null}, new_null));
   }
   return static_cast<int>(length);
 }
@@ -134,24 +148,27 @@ MPIMUX_AVX2 int spread(const typename Vendor::Status* from, MPI_Status* to, std:
       _mm256_setr_epi32(source, source + 1, 0, 3 - shift, 4 - shift, 5 - shift, 6 - shift, 7 - shift);
   const __m256i steps = _mm256_setr_epi32(0, tag(-3), tag(-2), tag(-1), 0, rank(-3), rank(-2), rank(-1));
   const __m256i half_of_steps = _mm256_setr_epi32(7, 3, 0, 0, 0, 0, 0, 0);
-#pragma GCC unroll 4
+  __m256i highest = _mm256_setzero_si256();
+#pragma GCC unroll 16
   for (const auto* const end = from + length; from != end; ++from, ++to) {
     const __m256i status = _mm256_permutevar8x32_epi32(load(from), order);
     const __m256i which = _mm256_max_epu32(status, _mm256_set1_epi32(-4)) & half_of_steps;
     const __m256i converted = _mm256_add_epi32(status, _mm256_permutevar8x32_epi32(steps, which));
     store(to, _mm256_blend_epi32(converted, load(to), 1 << 2));
+    highest = _mm256_max_epu32(highest, converted);
   }
+  // Without its sign, MPI_ANY_SOURCE is the highest source of all.
+  if (_mm256_cvtsi256_si32(highest) == MPI_ANY_SOURCE)
+    std::for_each(to - length, to, clear_error_if_empty<Vendor>);
   return static_cast<int>(length);
 }
 
 MPIMUX_AVX2 std::size_t store_zeros(char* bytes, std::size_t size) {
   __m256i zero = _mm256_setzero_si256();
   asm("" : "+x"(zero));  // or the loop becomes memset, whose `rep stosb` is slow to start
-  size &= ~std::size_t{127};
-  for (std::size_t i = 0; i < size; i += 128) {
-#pragma GCC unroll 4
-    for (std::size_t part = 0; part < 128; part += 32) store(bytes + i + part, zero);
-  }
+  size &= ~std::size_t{31};
+#pragma GCC unroll 16
+  for (const char* const end = bytes + size; bytes != end; bytes += 32) store(bytes, zero);
   return size;
 }
 
@@ -160,56 +177,30 @@ MPIMUX_AVX2 std::size_t store_zeros(char* bytes, std::size_t size) {
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #endif
 
-int requests_to_vendor(const std::intptr_t* from, std::uint32_t* to, int length,
-                       std::uint32_t null) noexcept {
-  return MPIMUX_IF_AVX2(narrow(from, to, length, null));
-}
-int requests_to_vendor(const std::intptr_t* from, std::intptr_t* to, int length,
-                       std::intptr_t null) noexcept {
-  return MPIMUX_IF_AVX2(copy(from, to, length, standard_null, null));
-}
-int requests_to_standard(const std::uint32_t* from, std::intptr_t* to, int length,
-                         std::uint32_t null) noexcept {
-  return MPIMUX_IF_AVX2(widen(from, to, length, null));
-}
-int requests_to_standard(const std::intptr_t* from, std::intptr_t* to, int length,
-                         std::intptr_t null) noexcept {
-  return MPIMUX_IF_AVX2(copy(from, to, length, null, standard_null));
+template <class From, class To>
+int requests_inward(const From* from, To* to, int length, From old_null, To new_null) noexcept {
+  if constexpr (sizeof(From) == sizeof(To)) return MPIMUX_IF_AVX2(copy(from, to, length, old_null, new_null));
+  if constexpr (sizeof(From) > sizeof(To))
+    return MPIMUX_IF_AVX2(narrow(from, to, length, old_null, new_null));
+  if constexpr (sizeof(From) < sizeof(To))
+    return MPIMUX_IF_AVX2(decode(from, to, length, old_null, new_null));
 }
 
-int requests_to_vendor(const std::uint32_t* from, std::uint32_t* to, int length,
-                       std::uint32_t null) noexcept {
-  return MPIMUX_IF_AVX2(copy<std::uint32_t>(from, to, length, standard_null, null));
-}
-int requests_to_vendor(const std::uint32_t* from, std::intptr_t* to, int length,
-                       std::intptr_t null) noexcept {
-  return MPIMUX_IF_AVX2(decode(from, to, length, standard_null, null));
-}
-int requests_to_standard(const std::uint32_t* from, std::uint32_t* to, int length,
-                         std::uint32_t null) noexcept {
-  return MPIMUX_IF_AVX2(copy<std::uint32_t>(from, to, length, null, standard_null));
-}
-int requests_to_standard(const std::intptr_t* from, std::uint32_t* to, int length,
-                         std::intptr_t null) noexcept {
-  return MPIMUX_IF_AVX2(mark_null<std::uint32_t>(from, to, length, null, standard_null));
+template <class From, class To>
+int requests_outward(const From* from, To* to, int length, From old_null, To new_null) noexcept {
+  if constexpr (sizeof(From) == sizeof(To)) return MPIMUX_IF_AVX2(copy(from, to, length, old_null, new_null));
+  if constexpr (sizeof(From) > sizeof(To))
+    return MPIMUX_IF_AVX2(mark_null(from, to, length, old_null, new_null));
+  if constexpr (sizeof(From) < sizeof(To)) return MPIMUX_IF_AVX2(widen(from, to, length, old_null, new_null));
 }
 
-int requests_from_program(const std::uint32_t* from, std::intptr_t* to, int length,
-                          std::uint32_t null) noexcept {
-  return MPIMUX_IF_AVX2(decode(from, to, length, null, standard_null));
-}
-
-int requests_from_program(const std::intptr_t* from, std::intptr_t* to, int length,
-                          std::intptr_t null) noexcept {
-  return requests_to_standard(from, to, length, null);
-}
-
-int null_requests(const std::intptr_t* from, std::uint32_t* to, int length, std::uint32_t null) noexcept {
-  return MPIMUX_IF_AVX2(mark_null(from, to, length, standard_null, null));
-}
-int null_requests(const std::intptr_t* from, std::intptr_t* to, int length, std::intptr_t null) noexcept {
-  return MPIMUX_IF_AVX2(mark_null(from, to, length, standard_null, null));
-}
+#define MPIMUX_BETWEEN(From, To)                                          \
+  template int requests_inward(const From*, To*, int, From, To) noexcept; \
+  template int requests_outward(const From*, To*, int, From, To) noexcept;
+MPIMUX_BETWEEN(std::uint32_t, std::uint32_t)
+MPIMUX_BETWEEN(std::uint32_t, std::intptr_t)
+MPIMUX_BETWEEN(std::intptr_t, std::uint32_t)
+MPIMUX_BETWEEN(std::intptr_t, std::intptr_t)
 
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept {
   return MPIMUX_IF_AVX2(spread<abi::Mpich>(from, to, length));

@@ -6,7 +6,7 @@
 #include <ctime>
 #include <limits>
 
-#include "dispatch/table.hpp"
+#include "common/internal_calls.hpp"
 
 namespace mpimux::record {
 namespace {
@@ -21,9 +21,9 @@ std::int64_t nanoseconds(clockid_t clock = CLOCK_MONOTONIC) {
 
 void answer(MPI_Comm comm, int child, std::int64_t offset) {
   for (int i = 0; i < exchanges; ++i) {
-    own.Recv(nullptr, 0, MPI_BYTE, child, 0, comm, MPI_STATUS_IGNORE);
+    internal_calls.Recv(nullptr, 0, MPI_BYTE, child, 0, comm, MPI_STATUS_IGNORE);
     const std::array answer{nanoseconds(), offset};
-    own.Send(answer.data(), 2, MPI_INT64_T, child, 0, comm);
+    internal_calls.Send(answer.data(), 2, MPI_INT64_T, child, 0, comm);
   }
 }
 
@@ -34,8 +34,8 @@ std::int64_t ask(MPI_Comm comm, int parent) {
   std::array<std::int64_t, 2> answer{};
   for (int i = 0; i < exchanges; ++i) {
     const std::int64_t before = nanoseconds();
-    own.Send(nullptr, 0, MPI_BYTE, parent, 0, comm);
-    own.Recv(answer.data(), 2, MPI_INT64_T, parent, 0, comm, MPI_STATUS_IGNORE);
+    internal_calls.Send(nullptr, 0, MPI_BYTE, parent, 0, comm);
+    internal_calls.Recv(answer.data(), 2, MPI_INT64_T, parent, 0, comm, MPI_STATUS_IGNORE);
     least = std::max(least, answer[0] - nanoseconds());
     most = std::min(most, answer[0] - before);
   }
@@ -62,8 +62,8 @@ Instant Instant::now() {
 std::int64_t offset_from_rank_zero(MPI_Comm comm) {
   int rank = 0;
   int size = 1;
-  own.Comm_rank(comm, &rank);
-  own.Comm_size(comm, &size);
+  internal_calls.Comm_rank(comm, &rank);
+  internal_calls.Comm_size(comm, &size);
   std::int64_t offset = 0;
   for (std::int64_t aligned = 1; aligned < size; aligned *= 2) {
     if (rank < aligned && rank + aligned < size) answer(comm, static_cast<int>(rank + aligned), offset);

@@ -49,13 +49,13 @@ std::string ranges(const std::vector<int>& ranks) {
 Members members_of(MPI_Group group) {
   int size = 0;
   int relation = MPI_UNEQUAL;
-  own.Group_size(group, &size);
+  internal_calls.Group_size(group, &size);
   std::vector<int> ranks(size);
   std::iota(ranks.begin(), ranks.end(), 0);
-  own.Group_compare(group, run().world, &relation);
+  internal_calls.Group_compare(group, run().world, &relation);
   if (relation != MPI_IDENT)
-    own.Group_translate_ranks(group, size, std::vector(ranks).data(), run().world, ranks.data());
-  own.Group_free(&group);
+    internal_calls.Group_translate_ranks(group, size, std::vector(ranks).data(), run().world, ranks.data());
+  internal_calls.Group_free(&group);
   auto& lists = registry().member_lists;
   const auto [entry, added] = lists.try_emplace(std::move(ranks), static_cast<int>(lists.size()));
   if (added) run().note("group", entry->second, ranges(entry->first));
@@ -79,11 +79,11 @@ const Known* known_comm(MPI_Comm comm) {
   MPI_Group group = MPI_GROUP_NULL;
   int inter = 0;
   if (comm == nullptr || comm == MPI_COMM_NULL || run().world == MPI_GROUP_NULL) return nullptr;
-  if (own.Comm_group(comm, &group) != MPI_SUCCESS) return nullptr;
+  if (internal_calls.Comm_group(comm, &group) != MPI_SUCCESS) return nullptr;
   const Members local = members_of(group);
-  own.Comm_test_inter(comm, &inter);
+  internal_calls.Comm_test_inter(comm, &inter);
   const Members remote =
-      inter != 0 && own.Comm_remote_group(comm, &group) == MPI_SUCCESS ? members_of(group) : local;
+      inter != 0 && internal_calls.Comm_remote_group(comm, &group) == MPI_SUCCESS ? members_of(group) : local;
   const bool predefined = comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF;
   return &add(comm, local, remote,
               comm == MPI_COMM_WORLD ? "world"
@@ -130,8 +130,8 @@ const Group& Groups::fill(Entry& entry, MPI_Win win) noexcept {
   entry = {};
   if (const auto found = registry().by_handle.find(win); found != registry().by_handle.end()) {
     entry = {win, era, found->second.group};
-  } else if (win != nullptr && win != MPI_WIN_NULL && own.Win_get_group != nullptr &&
-             own.Win_get_group(win, &group) == MPI_SUCCESS) {
+  } else if (win != nullptr && win != MPI_WIN_NULL &&
+             internal_calls.Win_get_group(win, &group) == MPI_SUCCESS) {
     const Members members = members_of(group);
     entry = {win, era, add(win, members, members, "window", false).group};
   }

@@ -12,7 +12,7 @@
 #include <ctime>
 #include <utility>
 
-#include "dispatch/core.hpp"
+#include "core/interface.hpp"
 #include "loader/environment.hpp"
 #include "loader/failure.hpp"
 #include "loader/files.hpp"
@@ -73,19 +73,18 @@ Run& run() {
 bool Run::begin(const MPI_Session* session) {
   const std::lock_guard lock(mutex_);
   if (world != MPI_GROUP_NULL) return false;
-  own = *mpimux_own_calls();
   status_layout = status_layout_of(mpimux_back_end_abi());
   if (session == nullptr) {
     int level = MPI_THREAD_MULTIPLE;
-    own.Query_thread(&level);
+    internal_calls.Query_thread(&level);
     threaded = level == MPI_THREAD_MULTIPLE;
-    own.Comm_dup(MPI_COMM_WORLD, &comm);
-    own.Comm_group(comm, &world);
+    internal_calls.Comm_dup(MPI_COMM_WORLD, &comm);
+    internal_calls.Comm_group(comm, &world);
   } else {
-    own.Group_from_session_pset(*session, "mpi://WORLD", &world);
+    internal_calls.Group_from_session_pset(*session, "mpi://WORLD", &world);
   }
-  own.Group_rank(world, &rank);
-  own.Group_size(world, &size);
+  internal_calls.Group_rank(world, &rank);
+  internal_calls.Group_size(world, &size);
   choose_folder();
 
   const std::string early = std::exchange(waiting_, {});
@@ -113,7 +112,7 @@ void Run::choose_folder() {
     folder.copy(path, sizeof path - 1);
   }
   if (comm == MPI_COMM_NULL) return;
-  own.Bcast(path, sizeof path, MPI_CHAR, 0, comm);
+  internal_calls.Bcast(path, sizeof path, MPI_CHAR, 0, comm);
   folder = path;
   // The file system may be local to each machine.
   if (!folder.empty()) make_folders(folder);
@@ -144,7 +143,7 @@ double Run::wall_seconds() const {
 // One message for the whole job.
 void Run::report_failure() {
   int error = error_;
-  if (comm != MPI_COMM_NULL) own.Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, comm);
+  if (comm != MPI_COMM_NULL) internal_calls.Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, comm);
   if (error == 0 || std::exchange(error_reported_, true) || rank != 0) return;
   loader::report(concat("cannot write all of the ", kind, " under ",
                         folder.empty() ? output_folder() : folder, ": ", std::strerror(error),

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <string>
 
-#include "dispatch/hidden_status.hpp"
+#include "common/hidden_status.hpp"
 #include "wrappers/clock.hpp"
 #include "wrappers/format.hpp"
 

@@ -3,7 +3,7 @@
 // They run before the call, so that a hung call has left its description; hence the care for nulls.
 #pragma once
 
-#include "dispatch/lengths.hpp"
+#include "common/lengths.hpp"
 #include "wrappers/groups.hpp"
 #include "wrappers/run.hpp"
 
@@ -37,8 +37,7 @@ inline std::array<std::atomic<std::uint32_t>, abi::Standard::predefined_limit> p
 [[gnu::noinline]] inline std::uint64_t ask_size(MPI_Datatype datatype) noexcept {
   const auto index = reinterpret_cast<std::uintptr_t>(datatype);
   MPI_Count size = 0;
-  if (datatype != nullptr && datatype != MPI_DATATYPE_NULL && own.Type_size_x != nullptr)
-    own.Type_size_x(datatype, &size);
+  if (datatype != nullptr && datatype != MPI_DATATYPE_NULL) internal_calls.Type_size_x(datatype, &size);
   if (size == MPI_UNDEFINED) return 0;
   if (index < predefined_sizes.size()) predefined_sizes[index] = static_cast<std::uint32_t>(size);
   return size;
@@ -72,7 +71,7 @@ template <class Count>
 std::uint64_t own_part(const Count* counts, MPI_Datatype datatype, MPI_Comm comm) {
   int rank = 0;
   if (counts == nullptr || length::members(comm) == 0) return 0;
-  own.Comm_rank(comm, &rank);
+  internal_calls.Comm_rank(comm, &rank);
   return bytes(counts[rank], datatype);
 }
 

@@ -175,7 +175,7 @@ inline auto ends([[maybe_unused]] Call& caller) {
   if (run().comm != MPI_COMM_NULL) {
     run().end();
     Call::end();
-    own.Comm_free(&run().comm);
+    internal_calls.Comm_free(&run().comm);
   }
   return now(caller);
 }

@@ -29,9 +29,9 @@ std::set<std::string> exports_of(const std::string& library) {
 }
 
 // A C condition that holds if the header agrees with a column of constants.def; empty if it has no say.
-std::string agreement(const std::string& name, std::string column, const std::set<std::string>& exported) {
+std::string agreement(const std::string& name, std::string column, const std::string& level) {
   if (const auto at = column.find('@'); at != std::string::npos) {
-    if (!exported.contains("PMPI_" + column.substr(at + 1))) return {};
+    if (level < column.substr(at + 1)) return {};
     column.erase(at);
   }
   if (column == "-") return {};
@@ -54,11 +54,19 @@ void check_conditions(const std::string& header, const Words& conditions, const 
   CHECK(succeed({"./agree"}) == "");
 }
 
-Words constant_conditions(std::string generator::Constant::*column, const std::set<std::string>& exported) {
+// As constants.def counts it, such as "4.1".
+std::string level_of(const Mpi& mpi) {
+  const char* const version = mpi.identity.abi == loader::Abi::openmpi ? "OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION" : "MPI_VERSION, MPI_SUBVERSION";
+  const auto text = fmt::format("#include <mpi.h>\n#include <stdio.h>\nint main(void) {{ printf(\"%d.%d\", {}); }}\n", version);
+  succeed(Words{"cc", write_file("level.c", text), "-o", "level"} + native_flags(mpi));
+  return succeed({"./level"});
+}
+
+Words constant_conditions(std::string generator::Constant::*column, const std::string& level) {
   Words conditions;
   for (const auto& kind : model().kinds) {
     for (const auto& constant : kind.constants) {
-      if (auto text = agreement(constant.name, constant.*column, exported); !text.empty())
+      if (auto text = agreement(constant.name, constant.*column, level); !text.empty() && !constant.is_extension)
         conditions.push_back(text);
     }
   }
@@ -98,7 +106,7 @@ TEST_CASE("each vendor's constants and status layout equal its header's") {
     }
     const bool open_mpi = mpi.identity.abi == loader::Abi::openmpi;
     Words conditions = constant_conditions(
-        open_mpi ? &generator::Constant::openmpi : &generator::Constant::mpich, exports_of(mpi.library));
+        open_mpi ? &generator::Constant::openmpi : &generator::Constant::mpich, level_of(mpi));
     CHECK(conditions.size() > 270);
     conditions.emplace_back(
         open_mpi

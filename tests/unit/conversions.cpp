@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "translate/front_link.hpp"
+#include "translate/link.hpp"
 #include "translate/statuses.hpp"
 
 using namespace mpimux;
@@ -19,16 +19,15 @@ namespace {
 void bind_both() {
   static std::map<std::string, void*> symbols;
   const auto find = [](const char* name) -> void* { return symbols[name] = &symbols[name]; };
-  bind_values<Mpich>(find, kind::WithConstants{});
-  bind_values<OpenMpi>(find, kind::WithConstants{});
+  bind_values<Mpich>({find, INT_MAX}, kind::WithConstants{});
+  bind_values<OpenMpi>({find, INT_MAX}, kind::WithConstants{});
 }
 
 // From a program's ABI to a back end's, and back.
 template <class Program, class BackEnd, class Kind>
 Value<Program, Kind> there_and_back(Value<Program, Kind> value) {
-  const auto standard = FrontValues<Program>::template inward<Kind>(value);
-  return FrontValues<Program>::template outward<Kind>(
-      to_standard<BackEnd, Kind>(to_vendor<BackEnd, Kind>(standard)));
+  using Hop = Link<Program, BackEnd>;
+  return outward<Hop, Kind>(inward<Hop, Kind>(value));
 }
 
 template <class Program, class BackEnd, class Kind>
@@ -37,9 +36,9 @@ void check_constants() {
     for (const Constant& row : Kind::constants) {
       if ((row.*BackEnd::column).form == Form::absent) continue;
       INFO(row.name);
-      CHECK(to_standard<BackEnd, Kind>(to_vendor<BackEnd, Kind>(row.standard)) == row.standard);
+      CHECK(AsCallee<BackEnd>::template to_standard<Kind>(AsCallee<BackEnd>::template from_standard<Kind>(row.standard)) == row.standard);
       if ((row.*Program::column).form == Form::absent) continue;
-      const auto value = FrontValues<Program>::template outward<Kind>(row.standard);
+      const auto value = AsCaller<Program>::template from_standard<Kind>(row.standard);
       CHECK(there_and_back<Program, BackEnd, Kind>(value) == value);
     }
   }
@@ -52,7 +51,7 @@ void check_pair(List<Kinds...> /*kinds*/) {
     const int number = *rc::gen::nonNegative<int>();
     RC_ASSERT((there_and_back<Program, BackEnd, kind::Rank>(number) == number));
     RC_ASSERT((there_and_back<Program, BackEnd, kind::Tag>(number) == number));
-    const int flags = FrontValues<Program>::template outward<kind::FileMode>(number % 512);
+    const int flags = AsCaller<Program>::template from_standard<kind::FileMode>(number % 512);
     RC_ASSERT((there_and_back<Program, BackEnd, kind::FileMode>(flags) == flags));
   }));
   CHECK(rc::check([](std::uint32_t bits) {
@@ -61,11 +60,11 @@ void check_pair(List<Kinds...> /*kinds*/) {
                                                 ? 0x84000000 | bits % (1 << 26)
                                                 : 0x7f0000000000 + 8 * std::intptr_t{bits};
     const auto seen =
-        FrontValues<Program>::template outward<kind::Comm>(to_standard<BackEnd, kind::Comm>(made));
-    RC_ASSERT((to_vendor<BackEnd, kind::Comm>(FrontValues<Program>::template inward<kind::Comm>(seen)) ==
+        AsCaller<Program>::template from_standard<kind::Comm>(AsCallee<BackEnd>::template to_standard<kind::Comm>(made));
+    RC_ASSERT((AsCallee<BackEnd>::template from_standard<kind::Comm>(AsCaller<Program>::template to_standard<kind::Comm>(seen)) ==
                static_cast<std::intptr_t>(made)));
-    RC_ASSERT(FrontValues<Program>::template from_fortran<kind::Comm>(
-                  FrontValues<Program>::template to_fortran<kind::Comm>(seen)) == seen);
+    RC_ASSERT(AsCaller<Program>::template from_fortran<kind::Comm>(
+                  AsCaller<Program>::template to_fortran<kind::Comm>(seen)) == seen);
   }));
 }
 
@@ -78,10 +77,10 @@ void check_statuses() {
       const auto [low, number, cancelled] = cases[i];
       const abi::Hidden hidden{MPI_Count{number} << 32 | low, cancelled};
       given[i].MPI_SOURCE =
-          to_vendor<Vendor, kind::Rank>(std::array<int, 3>{number, MPI_ANY_SOURCE, MPI_PROC_NULL}[low % 3]);
-      given[i].MPI_TAG = to_vendor<Vendor, kind::Tag>(number % 2 == 0 ? number : MPI_ANY_TAG);
+          AsCallee<Vendor>::template from_standard<kind::Rank>(std::array<int, 3>{number, MPI_ANY_SOURCE, MPI_PROC_NULL}[low % 3]);
+      given[i].MPI_TAG = AsCallee<Vendor>::template from_standard<kind::Tag>(number % 2 == 0 ? number : MPI_ANY_TAG);
       given[i].set(hidden);
-      status_to_standard<BackEndLink<Vendor>>(given[i], plain[i]);
+      status_to_standard<Link<Standard, Vendor>>(given[i], plain[i]);
       RC_ASSERT(vendor_status<Vendor>(&plain[i])->hidden().bytes == hidden.bytes);
       RC_ASSERT(vendor_status<Vendor>(&plain[i])->hidden().cancelled == cancelled);
     }
@@ -121,8 +120,8 @@ TEST_CASE("handles near and far become integers and come back, also four at a ti
       RC_ASSERT(from_integer(static_cast<int>(integers.back())) == handles.back());
     }
     std::vector<std::intptr_t> decoded(handles.size());
-    const int done = vector::requests_from_program(integers.data(), decoded.data(),
-                                                   static_cast<int>(handles.size()), 0x2c000000);
+    const int done = vector::requests_inward(integers.data(), decoded.data(),
+                                                   static_cast<int>(handles.size()), std::uint32_t{0x2c000000}, std::intptr_t{0});
     RC_ASSERT(std::equal(decoded.begin(), decoded.begin() + done, handles.begin()));
   }));
 }
@@ -138,7 +137,7 @@ TEST_CASE("the vector loops take requests as integers to a back end and back") {
         integers.push_back(number % 3 == 0 ? null : first_integer + number);
       const int length = static_cast<int>(integers.size());
       std::vector<Request> requests(length);
-      const int done = vector::requests_to_vendor(integers.data(), requests.data(), length, vendor_null);
+      const int done = vector::requests_inward(integers.data(), requests.data(), length, null, vendor_null);
       for (int i = 0; i < done; ++i) {
         RC_ASSERT(requests[i] == (integers[i] == null
                                       ? vendor_null
@@ -147,7 +146,7 @@ TEST_CASE("the vector loops take requests as integers to a back end and back") {
       std::fill_n(requests.begin(), done / 2, vendor_null);
       auto expected = integers;
       std::fill_n(expected.begin(), done / 2, null);
-      const int back = vector::requests_to_standard(requests.data(), integers.data(), done, vendor_null);
+      const int back = vector::requests_outward(requests.data(), integers.data(), done, vendor_null, null);
       std::fill(integers.begin() + std::min(back, done / 2), integers.begin() + done / 2, null);
       RC_ASSERT(integers == expected);
     };

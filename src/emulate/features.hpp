@@ -1,0 +1,54 @@
+// The parts of emulation. Each adds its layers, and the order in which they do so has no effect.
+#pragma once
+
+#include "dispatch/table.hpp"
+#include "loader/library.hpp"
+
+namespace mpimux::emulate {
+
+// These supply the functions that the back end lacks, or that a row of the quirks table has replaced.
+void supply_buffers();
+void supply_communicator_records();
+void supply_communicators();
+void supply_error_removal();
+void supply_infos();
+void supply_large_constructors();
+void supply_large_counts();
+void supply_large_reduce_scatter();
+void supply_large_v_collectives();
+void supply_large_w_collectives();
+void supply_names();
+void supply_nonblocking();
+void supply_packing();
+void supply_partitioned();
+void supply_persistent_collectives();
+void supply_queries();
+void supply_sessions();
+void supply_spawning();
+void supply_start_and_end();
+void supply_tool_events();
+
+// The quirks table names these.
+void align_memory();
+void align_windows();
+void answer_errors_at_any_time();
+void drop_hints_in_duplicates();
+void free_handlers_at_any_time();
+void keep_tool_thread_level();
+void name_null_handles();
+void order_repeated_neighbours();
+void query_any_window();
+void refuse_null_handlers();
+void report_memory_kinds();
+void route_errors_to_self();
+void shield_persistent_collectives();
+void split_by_resource();
+void split_large_transfers();
+void supply_errors_abort();
+
+// And these, which change the back end's own functions, so that a program of its family can still go straight
+// there.
+void keep_window_base(const loader::Library& library, Table& functions);
+void place_blocks_on_one_rank(const loader::Library& library, Table& functions);
+
+}  // namespace mpimux::emulate

@@ -1,0 +1,135 @@
+// The blocks of a neighbour that occurs more than once, as in a periodic dimension of one or two ranks.
+//
+// Back ends match them in the order of the receive buffer, or in reverse, and differently in each form of the
+// call. So such a rank always makes the w-form, whose order it has tried out alone, with its blocks
+// rearranged to suit.
+#include <algorithm>
+#include <map>
+
+#include "emulate/collectives/form.hpp"
+
+namespace mpimux::emulate {
+namespace {
+
+enum class Order { right, forward, reversed };
+
+LateRoute rearranging;
+
+bool has_repeats(std::vector<int> ranks) {
+  std::erase(ranks, MPI_PROC_NULL);
+  std::sort(ranks.begin(), ranks.end());
+  return std::adjacent_find(ranks.begin(), ranks.end()) != ranks.end();
+}
+
+// A communicator of this rank alone, with four edges to itself.
+MPI_Comm make_loops(MPI_Comm comm, bool as_grid) {
+  auto* group = result_of<MPI_Group>(back_end.Comm_group, comm);
+  const int rank = result_of<int>(back_end.Comm_rank, comm);
+  auto* own = result_of<MPI_Group>(back_end.Group_incl, group, 1, &rank);
+  auto* alone = result_of<MPI_Comm>(back_end.Comm_create_group, comm, own, 0);
+  const std::array ones{1, 1};
+  const std::array<int, 4> self{};
+  auto* loops = as_grid
+                    ? result_of<MPI_Comm>(back_end.Cart_create, alone, 2, ones.data(), ones.data(), 0)
+                    : result_of<MPI_Comm>(back_end.Dist_graph_create_adjacent, alone, 4, self.data(),
+                                          MPI_UNWEIGHTED, 4, self.data(), MPI_UNWEIGHTED, MPI_INFO_NULL, 0);
+  back_end.Comm_free(&alone);
+  back_end.Group_free(&own);
+  back_end.Group_free(&group);
+  return loops;
+}
+
+Order try_out(Form form, bool as_grid) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  form.comm = make_loops(form.comm, as_grid);
+  form.info = MPI_INFO_NULL;
+  if (form.request != nullptr) form.request = &request;
+  const std::array sent{0, 1, 2, 3};
+  std::array<int, 4> received{};
+  exchange_with_neighbours(back_end, sent.data(), blocks_of(1, MPI_INT), received.data(),
+                           blocks_of(1, MPI_INT), form);
+  if (form.persistent) check(internal_calls.Start(&request));
+  check(internal_calls.Wait(&request, MPI_STATUS_IGNORE));
+  if (form.persistent) check(internal_calls.Request_free(&request));
+  back_end.Comm_free(&form.comm);
+  return received[0] == (as_grid ? 1 : 0) ? Order::right
+         : received[0] == 0               ? Order::forward
+                                          : Order::reversed;
+}
+
+Order order_of(const Form& form, bool as_grid) {
+  static std::mutex mutex;
+  static auto& known = *new std::map<std::tuple<bool, bool, bool>, Order>;
+  const std::lock_guard lock(mutex);
+  const std::tuple kind{form.request != nullptr, form.persistent, as_grid};
+  if (!known.contains(kind)) known[kind] = try_out(form, as_grid);
+  return known[kind];
+}
+
+// For each place in the back end's call, the program's block that the message there is meant for.
+std::vector<int> rearranged(const Neighbours& neighbours, Order order) {
+  std::map<int, std::vector<int>> places_by_peer;
+  std::map<int, std::vector<int>> meant_by_peer;
+  const auto count = static_cast<int>(neighbours.sources.size());
+  for (int i = 0; i < count; ++i) {
+    places_by_peer[neighbours.sources[i]].push_back(i);
+    const int meant = order == Order::right ? i : neighbours.nth_received(i);
+    meant_by_peer[neighbours.sources[meant]].push_back(meant);
+  }
+  std::vector<int> blocks(count);
+  for (auto& [peer, places] : places_by_peer) {
+    if (order == Order::reversed) std::reverse(places.begin(), places.end());
+    for (std::size_t nth = 0; nth < places.size(); ++nth) blocks[places[nth]] = meant_by_peer[peer][nth];
+  }
+  return blocks;
+}
+
+// False if the call can go to the back end as it is.
+bool exchange_in_order(const void* sendbuf, const Side& sent, void* recvbuf, const Side& received,
+                       const Form& form) {
+  const Neighbours neighbours(form.comm);
+  if (!has_repeats(neighbours.sources)) return false;
+  const std::vector<int> blocks = rearranged(neighbours, order_of(form, neighbours.is_grid));
+  exchange_with_neighbours(
+      back_end, sendbuf, sent, recvbuf, [&](int i) { return received(blocks[i]); }, form);
+  return true;
+}
+
+// A buffer is described by two arguments in the uniform call, and by three in the others.
+template <std::size_t per_side, class... Arguments>
+int in_order(int (*next)(Arguments...), Arguments... arguments) {
+  const std::tuple all{arguments...};
+  const auto side = [&]<std::size_t first, std::size_t... nth>(std::index_sequence<nth...>) {
+    return blocks_of(std::get<first + nth>(all)...);
+  };
+  const Form form = [&]<std::size_t... nth>(std::index_sequence<nth...>) {
+    return Form(std::get<2 * per_side + 2 + nth>(all)...);
+  }
+  (std::make_index_sequence<sizeof...(Arguments) - 2 * per_side - 2>{});
+  constexpr auto described = std::make_index_sequence<per_side>{};
+  const bool is_done =
+      exchange_in_order(std::get<0>(all), side.template operator()<1>(described), std::get<per_side + 1>(all),
+                        side.template operator()<per_side + 2>(described), form);
+  return is_done ? MPI_SUCCESS : next(arguments...);
+}
+
+}  // namespace
+
+void order_repeated_neighbours() {
+  wrap_each<&Table::Cart_create, &Table::Cart_sub, &Table::Graph_create, &Table::Dist_graph_create,
+            &Table::Dist_graph_create_adjacent>(Stage::repair, [](auto next, auto... arguments) {
+    check(next(arguments...));
+    if (has_repeats(Neighbours(*argument_of_type<MPI_Comm*>(arguments...)).sources)) rearranging.open();
+  });
+  wrap_each<&Table::Neighbor_alltoall, &Table::Ineighbor_alltoall, &Table::Neighbor_alltoall_init,
+            &Table::Neighbor_alltoall_c, &Table::Ineighbor_alltoall_c, &Table::Neighbor_alltoall_init_c>(
+      Stage::repair, [](auto... arguments) { return in_order<2>(arguments...); }, &rearranging);
+  wrap_each<&Table::Neighbor_alltoallv, &Table::Neighbor_alltoallv_c, &Table::Ineighbor_alltoallv,
+            &Table::Ineighbor_alltoallv_c, &Table::Neighbor_alltoallv_init, &Table::Neighbor_alltoallv_init_c,
+            &Table::Neighbor_alltoallw, &Table::Neighbor_alltoallw_c, &Table::Ineighbor_alltoallw,
+            &Table::Ineighbor_alltoallw_c, &Table::Neighbor_alltoallw_init,
+            &Table::Neighbor_alltoallw_init_c>(
+      Stage::repair, [](auto... arguments) { return in_order<3>(arguments...); }, &rearranging);
+}
+
+}  // namespace mpimux::emulate

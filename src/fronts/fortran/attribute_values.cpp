@@ -1,0 +1,81 @@
+// What boxes need a lock for.
+#include "fronts/fortran/attribute_values.hpp"
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+namespace mpimux::fortran {
+namespace {
+
+struct Store {
+  std::mutex mutex;
+  std::unordered_map<int, std::unique_ptr<MPI_Aint>> states;  // by keyval
+  std::map<MPI_Aint, AttributeValue*> shared;
+  std::unordered_set<void*> further;
+  std::size_t first_used = 0;
+  AttributeValue* released = nullptr;
+};
+
+Store& store() {
+  static auto& all = *new Store;
+  return all;
+}
+
+}  // namespace
+
+AttributeValue AttributeValue::pool_[first_count];
+AttributeValue* const AttributeValue::first_ = pool_;
+constinit AttributeValue AttributeValue::no_spare_{no_owner};
+
+AttributeValue* AttributeValue::make_with_lock(AttributeValue* unused, int standard_keyval, MPI_Aint value) {
+  Store& all = store();
+  const std::lock_guard lock(all.mutex);
+  if (unused->is_owned()) unused->add_to(all.released);
+  const bool owned = all.states.contains(standard_keyval);
+  AttributeValue* unshared = nullptr;
+  AttributeValue*& box = owned ? unshared : all.shared[value];
+  if (box != nullptr) return box;
+  if (all.released != nullptr) {
+    box = std::exchange(all.released, all.released->next_released_);
+  } else if (all.first_used < first_count) {
+    box = &first_[all.first_used++];
+  } else {
+    all.further.insert(box = new AttributeValue);
+    has_further_ = true;
+  }
+  box->value_ = value;
+  box->owner_ = owned ? standard_keyval : no_owner;
+  return box;
+}
+
+void AttributeValue::add_to(AttributeValue*& released) {
+  owner_ = no_owner;
+  next_released_ = std::exchange(released, this);
+}
+
+bool AttributeValue::is_listed(void* attribute) noexcept {
+  const std::lock_guard lock(store().mutex);
+  return store().further.contains(attribute);
+}
+
+int AttributeValue::release_further(AttributeValue* box) noexcept {
+  return is_further(box) && box->is_owned() ? box->make_spare() : MPI_SUCCESS;
+}
+
+int AttributeValue::give_back(AttributeValue* displaced) noexcept {
+  const std::lock_guard lock(store().mutex);
+  // One that is released twice displaces itself.
+  if (displaced != spare_) displaced->add_to(store().released);
+  return MPI_SUCCESS;
+}
+
+void AttributeValue::adopt_keyval(int standard_keyval, MPI_Aint* state) {
+  const std::lock_guard lock(store().mutex);
+  store().states[standard_keyval].reset(state);
+}
+
+}  // namespace mpimux::fortran

@@ -1,0 +1,85 @@
+// Boxes hold the values of Fortran's attributes, since C sees such an attribute as the address of its value
+// (MPI 5.0, section 19.3.7). While they fit in the pool, reading one takes no lock, and nor does setting one
+// keyval again and again.
+#pragma once
+
+#include <mpi.h>
+
+#include <atomic>
+#include <cstdint>
+
+namespace mpimux::fortran {
+
+class AttributeValue {
+ public:
+  // For a keyval made in Fortran the box is released with its attribute. Nothing tells when another keyval's
+  // attribute goes, so there equal values share a box for good.
+  static AttributeValue* make(MPI_Aint value, int standard_keyval) {
+    AttributeValue* box = spare_.exchange(&no_spare_);
+    if (box->owner_ != standard_keyval) [[unlikely]]
+      return make_with_lock(box, standard_keyval, value);
+    box->value_ = value;
+    return box;
+  }
+
+  // Takes any attribute. Fortran sees one that C has set as the address itself.
+  static MPI_Aint value_of(void* attribute) {
+    if (__builtin_expect(is_first(attribute), true) || is_further(attribute)) [[likely]]
+      return static_cast<AttributeValue*>(attribute)->value_;
+    return reinterpret_cast<MPI_Aint>(attribute);
+  }
+
+  // Takes any attribute, also twice. Returns MPI_SUCCESS, so that a delete function can end in it.
+  static int release(void* attribute) {
+    auto* box = static_cast<AttributeValue*>(attribute);
+    if (!is_first(box) || !box->is_owned()) [[unlikely]]
+      return release_further(box);
+    return box->make_spare();
+  }
+
+  // For a keyval made in Fortran. Takes over the copy of its extra state, until its number is given out
+  // again.
+  static void adopt_keyval(int standard_keyval, MPI_Aint* state);
+
+ private:
+  static constexpr std::size_t first_count = 4096;
+  static constexpr int no_owner = 1;  // no keyval has this number
+
+  // The first boxes are known by their address, and any further ones by a list.
+  static bool is_first(void* attribute) {
+    return reinterpret_cast<std::uintptr_t>(attribute) - reinterpret_cast<std::uintptr_t>(first_) <
+           first_count * sizeof(AttributeValue);
+  }
+  static bool is_further(void* attribute) { return has_further_ && is_listed(attribute); }
+
+  [[nodiscard]] bool is_owned() const { return owner_ != no_owner; }
+  int make_spare() {
+    AttributeValue* displaced = spare_.exchange(this);
+    return displaced->is_owned() ? give_back(displaced) : MPI_SUCCESS;
+  }
+
+  [[gnu::cold]] static AttributeValue* make_with_lock(AttributeValue* unused, int standard_keyval,
+                                                      MPI_Aint value);
+  [[gnu::cold]] static bool is_listed(void* attribute) noexcept;
+  [[gnu::cold]] static int release_further(AttributeValue* box) noexcept;
+  [[gnu::cold]] static int give_back(AttributeValue* displaced) noexcept;
+  void add_to(AttributeValue*& released);
+
+  static AttributeValue pool_[first_count];
+  // The pool, whose address is quicker to read than to form.
+  [[gnu::visibility("hidden")]] static AttributeValue* const first_;
+  static inline std::atomic<bool> has_further_ = false;
+  [[gnu::visibility("hidden")]] static AttributeValue no_spare_;
+  static inline std::atomic<AttributeValue*> spare_ = &no_spare_;  // the one released last
+
+  AttributeValue() = default;
+  explicit constexpr AttributeValue(int owner) : value_(0), owner_(owner) {}
+
+  union {
+    MPI_Aint value_;
+    AttributeValue* next_released_;
+  };
+  int owner_;  // its keyval; none if it is shared, or on the list of released ones
+};
+
+}  // namespace mpimux::fortran

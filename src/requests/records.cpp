@@ -1,0 +1,193 @@
+// Finds the record of a request, and opens and closes the routes that watch requests.
+#include "requests/records.hpp"
+
+#include <deque>
+#include <mutex>
+#include <unordered_map>
+#include <utility>
+
+#include "common/internal_calls.hpp"
+
+namespace mpimux::requests {
+
+LateRoute every_call, freeing;
+
+namespace {
+
+// Rerouting costs about as much as this many watched calls, so a loop that attaches keeps its route.
+constexpr int idle_calls_before_closing = 256;
+
+struct Records {
+  std::unordered_map<MPI_Request, Record*> by_request;
+  std::deque<MPI_Request> abandoned;
+};
+
+std::mutex mutex;
+std::atomic<std::size_t> needing_every_call = 0;
+std::atomic<int> idle_calls = 0;
+
+// For each hash of a handle, how many records have it.
+constexpr int filter_bits = 12;
+std::array<std::atomic<std::uint32_t>, 1 << filter_bits> filter;
+
+std::atomic<std::uint32_t>& filter_of(MPI_Request request) {
+  return filter[static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(request)) * 0x9e3779b1 >>
+                (32 - filter_bits)];
+}
+
+// Never destroyed: MPI may be called from exit handlers.
+Records& all() {
+  static auto& records = *new Records;
+  return records;
+}
+
+// These four need the lock.
+Record* find(MPI_Request request) {
+  const auto found = all().by_request.find(request);
+  return found == all().by_request.end() ? nullptr : found->second;
+}
+
+void enter(Record* record, MPI_Request request) {
+  all().by_request[record->request = request] = record;
+  ++filter_of(request);
+}
+
+void leave(Record* record) {
+  const auto found = all().by_request.find(record->request);
+  if (found != all().by_request.end() && found->second == record) all().by_request.erase(found);
+  --filter_of(record->request);
+}
+
+Record& record_for(MPI_Request request, Sort sort) {
+  Record* record = find(request);
+  if (record == nullptr || record->is_claimed) {
+    enter(record = new Record, request);
+    record->is_persistent = sort != Sort::nonblocking;
+    record->is_active = sort == Sort::nonblocking;
+  }
+  freeing.open();
+  if (sort != Sort::persistent_end_only && !std::exchange(record->needs_every_call, true)) {
+    ++needing_every_call;
+    idle_calls.store(0, std::memory_order_relaxed);
+    every_call.open();
+  }
+  return *record;
+}
+
+[[gnu::cold]] void close_if_idle() {
+  const std::lock_guard lock(mutex);
+  idle_calls = 0;
+  if (needing_every_call == 0) every_call.close();
+}
+
+}  // namespace
+
+void Record::tell_start() {
+  for (Attachment* each = attachments.get(); each != nullptr; each = each->next.get()) each->starting();
+  is_completion_told = false;
+}
+
+void Record::tell_completion() {
+  if (!is_active || std::exchange(is_completion_told, true)) return;
+  for (Attachment* each = attachments.get(); each != nullptr; each = each->next.get()) each->completed();
+}
+
+void attach(MPI_Request request, Sort sort, std::unique_ptr<Attachment> attachment) noexcept {
+  if (request == MPI_REQUEST_NULL) return attachment->completed();
+  const std::lock_guard lock(mutex);
+  Record& record = record_for(request, sort);
+  attachment->next = std::move(record.attachments);
+  record.attachments = std::move(attachment);
+}
+
+void attach_operation(MPI_Request request, bool persistent, std::unique_ptr<Emulated> operation) noexcept {
+  const std::lock_guard lock(mutex);
+  record_for(request, persistent ? Sort::persistent : Sort::nonblocking).operation = std::move(operation);
+}
+
+void note_replacement(MPI_Request before, MPI_Request after) noexcept {
+  const std::lock_guard lock(mutex);
+  if (Record* record = find(before)) {
+    leave(record);
+    enter(record, after);
+  }
+}
+
+FoundOperation find_operation(MPI_Request request) {
+  if (filter_of(request) == 0) return {};
+  const std::lock_guard lock(mutex);
+  const Record* record = find(request);
+  return record == nullptr
+             ? FoundOperation{}
+             : FoundOperation{record->operation.get(), record->is_active, record->attachments != nullptr};
+}
+
+bool may_have_record(const MPI_Request* requests, int count) {
+  if (needing_every_call.load(std::memory_order_relaxed) == 0 && every_call.is_open() &&
+      idle_calls.fetch_add(1, std::memory_order_relaxed) >= idle_calls_before_closing) [[unlikely]]
+    close_if_idle();
+  for (int i = 0; requests != nullptr && i < count; ++i) {
+    if (filter_of(requests[i]).load(std::memory_order_relaxed) != 0) return true;
+  }
+  return false;
+}
+
+Claim::Claim(const MPI_Request* requests, int count) : requests_(requests) {
+  const std::lock_guard lock(mutex);
+  for (int i = count - 1; i >= 0; --i) {
+    Record* record =
+        filter_of(requests[i]).load(std::memory_order_relaxed) == 0 ? nullptr : find(requests[i]);
+    if (record == nullptr || std::exchange(record->is_claimed, true)) continue;
+    record->index = i;
+    record->next_claimed = std::exchange(first_, record);
+  }
+}
+
+Claim::~Claim() {
+  Record* ended = nullptr;
+  std::unique_lock lock(mutex);
+  while (first_ != nullptr) {
+    Record* record = std::exchange(first_, first_->next_claimed);
+    MPI_Request now = requests_[record->index];
+    record->is_claimed = false;
+    if (now == record->request) continue;
+    leave(record);
+    if (now != MPI_REQUEST_NULL) {
+      enter(record, now);
+    } else {
+      if (record->needs_every_call) --needing_every_call;
+      record->next_claimed = std::exchange(ended, record);
+    }
+  }
+  // Attachments call MPI as they go.
+  lock.unlock();
+  while (ended != nullptr) delete std::exchange(ended, ended->next_claimed);
+}
+
+void abandon(MPI_Request request) {
+  tend_abandoned_requests();
+  const std::lock_guard lock(mutex);
+  all().abandoned.push_back(request);
+}
+
+// It looks at two for each new one, so the list cannot outgrow those that are really under way.
+void tend_abandoned_requests() {
+  for (int turn = 0; turn < 2; ++turn) {
+    std::unique_lock lock(mutex);
+    if (all().abandoned.empty()) return;
+    MPI_Request request = all().abandoned.front();
+    all().abandoned.pop_front();
+    lock.unlock();
+    int done = 0;
+    internal_calls.Test(&request, &done, MPI_STATUS_IGNORE);
+    if (request == MPI_REQUEST_NULL) continue;
+    if (done != 0) {
+      internal_calls.Request_free(&request);
+    } else {
+      lock.lock();
+      all().abandoned.push_back(request);
+    }
+  }
+}
+
+}  // namespace mpimux::requests
