@@ -14,6 +14,7 @@ namespace {
 
 struct Loaded {
   Library library;
+  std::vector<Library> fronts;
   std::vector<Library> settled;  // the fronts, and the back end with its dependencies
   std::recursive_mutex mutex;
 };
@@ -32,15 +33,18 @@ void isolate(const Library& object) {
   });
 }
 
+// Open MPI 4.1's plugins need the back end in the global scope, and RTLD_GLOBAL puts it there. A module of
+// the program's that is loaded later would then bind to its MPI_ names, unless the fronts stand before it.
+void publish_fronts() {
+  for (const Library& front : loaded->fronts) dlopen(front.path(), RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+}
+
 void* open_plugin(const char* path, int flags) {
-  // Open MPI 4.1 asks for RTLD_GLOBAL, which would also publish the back end's own MPI_ names. A library of
-  // the program's that is loaded later would then bind to those, and not to the front.
-  void* handle = dlopen(path, flags & ~RTLD_GLOBAL);
+  static std::once_flag published;
+  if ((flags & RTLD_GLOBAL) != 0) std::call_once(published, publish_fronts);
+  void* handle = dlopen(path, flags);
   if (handle == nullptr || path == nullptr) return handle;
   try {
-    const auto needed = Library(handle).closure();
-    const bool needs_back_end = std::find(needed.begin(), needed.end(), loaded->library) != needed.end();
-    if ((flags & RTLD_GLOBAL) != 0 && !needs_back_end) dlclose(dlopen(path, flags | RTLD_NOLOAD));
     const auto objects = Library(handle).closure(loaded->settled);
     // Two threads must not change the protection of one page at once.
     const std::lock_guard lock(loaded->mutex);
@@ -76,7 +80,7 @@ Library load_back_end(const Choice& choice, const std::vector<Library>& fronts) 
   const FloatingPointTrapsOff traps_off;
   preload();
   try {
-    loaded = new Loaded{Library::open(choice.installation.library), {}, {}};
+    loaded = new Loaded{Library::open(choice.installation.library), fronts, {}, {}};
   } catch (const Failure& failure) {
     throw Failure(choice.refusal(failure.what()));
   }

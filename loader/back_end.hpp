@@ -12,7 +12,8 @@
 
 namespace mpimux::loader {
 
-// Once in a process. `fronts` are mpimux's own libraries, which are left as they are.
+// Once in a process. `fronts` are mpimux's own libraries, which are left as they are. Where two define one
+// name, the first is the program's.
 Library load_back_end(const Choice& choice, const std::vector<Library>& fronts);
 
 // Whether a symbol belongs to an MPI's public interface.

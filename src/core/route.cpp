@@ -30,11 +30,12 @@ Progress progress = Progress::not_begun;
 Route* the_route = nullptr;
 Library* the_back_end = nullptr;
 
+// A front for prebuilt programs has the standard front below it, and so comes first.
 std::vector<Library> fronts() {
   auto found = Library::all();
-  std::erase_if(found, [](const Library& each) {
-    return each != core_library() && !loader::name_in(each.path()).starts_with("libmpimux_");
-  });
+  std::erase_if(found,
+                [](const Library& each) { return !loader::name_in(each.path()).starts_with("libmpimux_"); });
+  found.push_back(core_library());
   return found;
 }
 

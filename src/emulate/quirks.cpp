@@ -105,7 +105,7 @@ constexpr Quirk quirks[] = {
      .replaced = {"Buffer_*"}},
     {.fault = "Null handles have no names.", .affected = {before_mpi(41)}, .repair = name_null_handles},
     {.fault = "MPI_Win_shared_query takes only shared windows.",
-     .affected = {before_mpi(41)},
+     .affected = {before_mpi(41), intel},
      .repair = query_any_window},
     {.fault = "Info objects do not report mpi_memory_alloc_kinds.",
      .affected = {before_mpi(41)},

@@ -56,8 +56,11 @@ void check_conditions(const std::string& header, const Words& conditions, const 
 
 // As constants.def counts it, such as "4.1".
 std::string level_of(const Mpi& mpi) {
-  const char* const version = mpi.identity.abi == loader::Abi::openmpi ? "OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION" : "MPI_VERSION, MPI_SUBVERSION";
-  const auto text = fmt::format("#include <mpi.h>\n#include <stdio.h>\nint main(void) {{ printf(\"%d.%d\", {}); }}\n", version);
+  const char* const version = mpi.identity.abi == loader::Abi::openmpi
+                                  ? "OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION"
+                                  : "MPI_VERSION, MPI_SUBVERSION";
+  const auto text = fmt::format(
+      "#include <mpi.h>\n#include <stdio.h>\nint main(void) {{ printf(\"%d.%d\", {}); }}\n", version);
   succeed(Words{"cc", write_file("level.c", text), "-o", "level"} + native_flags(mpi));
   return succeed({"./level"});
 }
@@ -66,7 +69,8 @@ Words constant_conditions(std::string generator::Constant::*column, const std::s
   Words conditions;
   for (const auto& kind : model().kinds) {
     for (const auto& constant : kind.constants) {
-      if (auto text = agreement(constant.name, constant.*column, level); !text.empty() && !constant.is_extension)
+      if (auto text = agreement(constant.name, constant.*column, level);
+          !text.empty() && !constant.is_extension)
         conditions.push_back(text);
     }
   }

@@ -1,24 +1,58 @@
-// Random legal programs give the same results through mpimux as natively. RC_PARAMS=seed=N chooses others.
-#include <rapidcheck.h>
+// Random legal programs give the same results on every route as on an MPI that has all their calls natively.
+// RANDOM_SEEDS="7 8 9" chooses other programs.
+#include <sstream>
 
 #include "support.hpp"
 
+namespace {
+
+constexpr int steps = 400;
+
+std::string with_plugin(const std::string& name, const std::string& compiler = {}, const Words& flags = {}) {
+  compile_library("random_program.c", name + ".so", Words{"-DPLUGIN"} + flags, compiler);
+  return compile("random_program.c", name, flags, compiler);
+}
+
+std::string first_difference(const std::string& found, const std::string& expected) {
+  std::istringstream found_lines(found);
+  std::istringstream expected_lines(expected);
+  for (std::string line, wanted; std::getline(expected_lines, wanted);) {
+    if (!std::getline(found_lines, line) || line != wanted)
+      return line.append(" in place of ").append(wanted);
+  }
+  return {};
+}
+
+}  // namespace
+
 TEST_CASE("random programs" * doctest::test_suite("random")) {
-  setenv("RC_PARAMS", "seed=1 max_success=4", 0);
-  const std::string ours = compile("scripted.c", "scripted");
-  const std::string with_mpich = compile("scripted.c", "scripted.mpich", {}, "mpicc.mpich");
-  const std::string with_openmpi = compile("scripted.c", "scripted.openmpi", {}, "mpicc.openmpi");
-  CHECK(rc::check([&] {
-    Words steps;
-    for (const int code :
-         *rc::gen::container<std::vector<int>>(500, rc::gen::resize(100, rc::gen::inRange(0, 4096))))
-      steps.push_back(std::to_string(code));
-    for (const Mpi* mpi : {&mpich(), &openmpi()}) {
-      const std::string natively =
-          succeed(Words{mpi->launcher(), "-n", "2", mpi == &mpich() ? with_mpich : with_openmpi} + steps);
-      RC_ASSERT(occurrences(natively, "\n") == 500);
-      for (const auto& program : {ours, mpi == &mpich() ? with_openmpi : with_mpich})
-        RC_ASSERT(succeed(on(*mpi, Words{program} + steps)) == natively);
+  const Mpi* const newest = find_mpi("MPICH Version: 5");
+  const Mpi& reference = newest != nullptr ? *newest : mpich();
+  const std::string native =
+      with_plugin("native", "cc", Words{"-Wl,--no-as-needed"} + native_flags(reference));
+  const std::string ours = with_plugin("ours");
+  const Words programs{ours, with_plugin("mpich", "mpicc.mpich"), with_plugin("openmpi", "mpicc.openmpi")};
+  // Three ranks are more than a small machine has cores.
+  const Words yielding{"env", "LD_PRELOAD=" + compile_library("yield.c", "yield.so", {}, "cc")};
+  const char* const chosen = std::getenv("RANDOM_SEEDS");
+  std::istringstream seeds(chosen != nullptr ? chosen : "1");
+  for (std::string seed; seeds >> seed;) {
+    for (const std::string ranks : {"2", "3"}) {
+      const Words arguments{seed + ranks, std::to_string(steps)};
+      const std::string expected = succeed(Words{reference.launcher(), "-n", ranks} + yielding +
+                                           Words{native} + arguments + Words{"reference"});
+      REQUIRE(occurrences(expected, "\n") == steps);
+      const auto check = [&](const Mpi& mpi, const std::string& program, const Words& wrappers) {
+        INFO(program, " ", arguments[0], " on ", mpi.name, " with ", ranks, " ranks");
+        const Words launch =
+            Words{mpimux_command(), "run", "-b", mpi.library, "-n", ranks} + wrappers + Words{"--"};
+        CHECK(first_difference(succeed(launch + yielding + Words{program} + arguments), expected) == "");
+      };
+      for (const Mpi& mpi : mpis()) {
+        for (const std::string& program : ranks == "2" ? programs : Words{ours}) check(mpi, program, {});
+      }
+      for (const std::string& program : programs)
+        check(ranks == "2" ? mpich() : openmpi(), program, {"-w", "profile"});
     }
-  }));
+  }
 }

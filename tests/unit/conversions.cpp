@@ -36,7 +36,8 @@ void check_constants() {
     for (const Constant& row : Kind::constants) {
       if ((row.*BackEnd::column).form == Form::absent) continue;
       INFO(row.name);
-      CHECK(AsCallee<BackEnd>::template to_standard<Kind>(AsCallee<BackEnd>::template from_standard<Kind>(row.standard)) == row.standard);
+      CHECK(AsCallee<BackEnd>::template to_standard<Kind>(
+                AsCallee<BackEnd>::template from_standard<Kind>(row.standard)) == row.standard);
       if ((row.*Program::column).form == Form::absent) continue;
       const auto value = AsCaller<Program>::template from_standard<Kind>(row.standard);
       CHECK(there_and_back<Program, BackEnd, Kind>(value) == value);
@@ -59,10 +60,11 @@ void check_pair(List<Kinds...> /*kinds*/) {
     const Value<BackEnd, kind::Comm> made = std::is_same_v<BackEnd, Mpich>
                                                 ? 0x84000000 | bits % (1 << 26)
                                                 : 0x7f0000000000 + 8 * std::intptr_t{bits};
-    const auto seen =
-        AsCaller<Program>::template from_standard<kind::Comm>(AsCallee<BackEnd>::template to_standard<kind::Comm>(made));
-    RC_ASSERT((AsCallee<BackEnd>::template from_standard<kind::Comm>(AsCaller<Program>::template to_standard<kind::Comm>(seen)) ==
-               static_cast<std::intptr_t>(made)));
+    const auto seen = AsCaller<Program>::template from_standard<kind::Comm>(
+        AsCallee<BackEnd>::template to_standard<kind::Comm>(made));
+    RC_ASSERT(
+        (AsCallee<BackEnd>::template from_standard<kind::Comm>(
+             AsCaller<Program>::template to_standard<kind::Comm>(seen)) == static_cast<std::intptr_t>(made)));
     RC_ASSERT(AsCaller<Program>::template from_fortran<kind::Comm>(
                   AsCaller<Program>::template to_fortran<kind::Comm>(seen)) == seen);
   }));
@@ -76,9 +78,10 @@ void check_statuses() {
     for (std::size_t i = 0; i < cases.size(); ++i) {
       const auto [low, number, cancelled] = cases[i];
       const abi::Hidden hidden{MPI_Count{number} << 32 | low, cancelled};
-      given[i].MPI_SOURCE =
-          AsCallee<Vendor>::template from_standard<kind::Rank>(std::array<int, 3>{number, MPI_ANY_SOURCE, MPI_PROC_NULL}[low % 3]);
-      given[i].MPI_TAG = AsCallee<Vendor>::template from_standard<kind::Tag>(number % 2 == 0 ? number : MPI_ANY_TAG);
+      given[i].MPI_SOURCE = AsCallee<Vendor>::template from_standard<kind::Rank>(
+          std::array<int, 3>{number, MPI_ANY_SOURCE, MPI_PROC_NULL}[low % 3]);
+      given[i].MPI_TAG =
+          AsCallee<Vendor>::template from_standard<kind::Tag>(number % 2 == 0 ? number : MPI_ANY_TAG);
       given[i].set(hidden);
       status_to_standard<Link<Standard, Vendor>>(given[i], plain[i]);
       RC_ASSERT(vendor_status<Vendor>(&plain[i])->hidden().bytes == hidden.bytes);
@@ -120,8 +123,9 @@ TEST_CASE("handles near and far become integers and come back, also four at a ti
       RC_ASSERT(from_integer(static_cast<int>(integers.back())) == handles.back());
     }
     std::vector<std::intptr_t> decoded(handles.size());
-    const int done = vector::requests_inward(integers.data(), decoded.data(),
-                                                   static_cast<int>(handles.size()), std::uint32_t{0x2c000000}, std::intptr_t{0});
+    const int done =
+        vector::requests_inward(integers.data(), decoded.data(), static_cast<int>(handles.size()),
+                                std::uint32_t{0x2c000000}, std::intptr_t{0});
     RC_ASSERT(std::equal(decoded.begin(), decoded.begin() + done, handles.begin()));
   }));
 }
