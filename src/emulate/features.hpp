@@ -33,18 +33,24 @@ void align_memory();
 void align_windows();
 void answer_errors_at_any_time();
 void drop_hints_in_duplicates();
+void exchange_flat_on_topologies();
 void free_handlers_at_any_time();
+void gather_on_one_rank();
+void keep_queried_statuses();
 void keep_tool_thread_level();
 void name_null_handles();
 void order_repeated_neighbours();
+void prepare_parent_groups();
 void query_any_window();
 void refuse_null_handlers();
 void report_memory_kinds();
 void route_errors_to_self();
+void shield_partitioned_requests();
 void shield_persistent_collectives();
 void split_by_resource();
 void split_large_transfers();
 void supply_errors_abort();
+void widen_neighbour_exchanges();
 
 // And these, which change the back end's own functions, so that a program of its family can still go straight
 // there.

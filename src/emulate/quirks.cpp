@@ -31,7 +31,7 @@ struct Quirk {
   const char* fault;  // `mpimux doctor` prints it
   std::array<Releases, 4> affected;
   // Functions that count as lacking, and so are emulated. A * stands for any letters.
-  std::array<std::string_view, 10> replaced{};
+  std::array<std::string_view, 16> replaced{};
   void (*repair)() = nullptr;
   void (*repair_in_own_abi)(const loader::Library&, Table&) = nullptr;
 };
@@ -41,6 +41,16 @@ constexpr Quirk quirks[] = {
     {.fault = "MPI_Alltoallw on one rank misplaces its block.",
      .affected = {openmpi()},
      .repair_in_own_abi = place_blocks_on_one_rank},
+    {.fault = "MPI_Allgatherv on one rank misplaces its block.",
+     .affected = {mpich(400, 401)},
+     .repair = gather_on_one_rank},
+    {.fault = "MPI_Ialltoallw crashes on a communicator with a topology.",
+     .affected = {openmpi(0, 499)},
+     .repair = exchange_flat_on_topologies},
+    {.fault = "The queries of a persistent request's status complete it, and its status is lost.",
+     .affected = {mpich(402), mvapich, intel},
+     .replaced = {"Request_get_status_*"},
+     .repair = keep_queried_statuses},
     {.fault = "A window whose base is no multiple of 16 is misplaced.",
      .affected = {mpich(400, 400)},
      .repair_in_own_abi = keep_window_base},
@@ -51,8 +61,20 @@ constexpr Quirk quirks[] = {
      .affected = {mpich(400), mvapich, intel},
      .replaced = {"Isendrecv*"}},
     {.fault = "The calls that complete several requests fail on persistent collectives, or end them early.",
-     .affected = {mpich(400), mvapich, intel},
+     .affected = {mpich(400), mvapich},
      .repair = shield_persistent_collectives},
+    {.fault = "Persistent collectives cross if ranks start them in different orders.",
+     .affected = {intel},
+     .replaced = {"All*_init", "All*_init_c", "Barrier_init", "Bcast_init*", "Exscan_init*", "Gather*_init",
+                  "Gather*_init_c", "Neighbor*_init", "Neighbor*_init_c", "Reduce*_init", "Reduce*_init_c",
+                  "Sca*_init", "Sca*_init_c"}},
+    {.fault = "MPI_Neighbor_alltoallw confuses the numbers of sources and destinations.",
+     .affected = {mpich(400, 400)},
+     .replaced = {"Neighbor_alltoallw", "Ineighbor_alltoallw", "Neighbor_alltoallw_init"},
+     .repair = widen_neighbour_exchanges},
+    {.fault = "The queries of a partitioned request's status leave it unset.",
+     .affected = {mpich(400), mvapich, intel},
+     .repair = shield_partitioned_requests},
     {.fault = "Large-count reductions, puts, gets and file calls fail on counts above 2^31.",
      .affected = {mpich(400, 499), mvapich, intel},
      .replaced = {"Allreduce*_c", "Iallreduce_c", "Reduce*_c", "Ireduce*_c", "Scan*_c", "Iscan_c",
@@ -65,6 +87,9 @@ constexpr Quirk quirks[] = {
      .affected = {mpich(400, 400), mvapich, intel},
      .replaced = {"Session_*", "Group_from_session_pset", "Comm_create_from_group",
                   "Intercomm_create_from_groups", "Buffer_*", "Comm_*_buffer", "Comm_*_buffer_c"}},
+    {.fault = "MPI_Comm_create_group crashes unless the parent's group has been asked for.",
+     .affected = {mpich(0, 499), mvapich, intel},
+     .repair = prepare_parent_groups},
     {.fault = "A nested MPI_T_init_thread leaves the thread level unset.",
      .affected = {openmpi()},
      .repair = keep_tool_thread_level},

@@ -132,7 +132,7 @@ int free_request(MPI_Request* request) {
     if (is_emulated(record)) {
       done = record.operation->is_done() ? 1 : 0;
     } else if (record.is_active) {
-      below.Request_get_status(*request, &done, MPI_STATUS_IGNORE);
+      back_end.Request_get_status(*request, &done, MPI_STATUS_IGNORE);
     }
     if (done != 0) {
       note_completion(record);

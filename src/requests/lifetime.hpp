@@ -85,7 +85,16 @@ class Emulated {
   virtual int describe(MPI_Status* status) const = 0;
 };
 
-void attach_operation(MPI_Request request, bool persistent, std::unique_ptr<Emulated> operation) noexcept;
+void attach_operation(MPI_Request request, Sort sort, bool is_active,
+                      std::unique_ptr<Emulated> operation) noexcept;
+
+// Leaves MPI_ERROR alone, as a call for one request does. `to` may be MPI_STATUS_IGNORE.
+inline void copy_status(const MPI_Status& from, MPI_Status* to) {
+  if (to == MPI_STATUS_IGNORE) return;
+  const int error = to->MPI_ERROR;
+  *to = from;
+  to->MPI_ERROR = error;
+}
 
 struct FoundOperation {
   Emulated* operation = nullptr;  // null for a request of the back end's own

@@ -100,9 +100,12 @@ void attach(MPI_Request request, Sort sort, std::unique_ptr<Attachment> attachme
   record.attachments = std::move(attachment);
 }
 
-void attach_operation(MPI_Request request, bool persistent, std::unique_ptr<Emulated> operation) noexcept {
+void attach_operation(MPI_Request request, Sort sort, bool is_active,
+                      std::unique_ptr<Emulated> operation) noexcept {
   const std::lock_guard lock(mutex);
-  record_for(request, persistent ? Sort::persistent : Sort::nonblocking).operation = std::move(operation);
+  Record& record = record_for(request, sort);
+  record.operation = std::move(operation);
+  record.is_active = is_active;
 }
 
 void note_replacement(MPI_Request before, MPI_Request after) noexcept {

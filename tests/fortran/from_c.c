@@ -1,6 +1,7 @@
 /* The C side of the tests that mix the languages. */
 #include <mpi.h>
 #include <stddef.h>
+#include <sys/mman.h>
 
 /* Answers with a datatype of as many bytes as the attribute's value times the status's tag. */
 void exchange_with_c(const MPI_Fint* comm, const MPI_Fint* keyval, MPI_Fint* status, const MPI_Fint* ignored,
@@ -30,6 +31,9 @@ void wait_in_c(MPI_Fint* started) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   *started = MPI_Request_c2f(request);
 }
+
+/* As a GPU's memory is to the CPU. */
+void* memory_out_of_reach(void) { return mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
 
 void set_in_c(const MPI_Fint* type, const MPI_Fint* keyval, MPI_Aint* address) {
   static int value;

@@ -17,6 +17,7 @@ contains
 #ifndef VENDOR
     call check(MPI_SUBARRAYS_SUPPORTED, 'MPI_SUBARRAYS_SUPPORTED')
     call test_mpi_5
+    call test_sections_beyond_fortran
 #endif
   end subroutine
 
@@ -160,6 +161,32 @@ contains
   end subroutine
 
 #ifndef VENDOR
+  subroutine test_sections_beyond_fortran
+    interface
+      subroutine wait_in_c(request) bind(c)
+        import
+        integer(c_int) :: request
+      end subroutine
+      type(c_ptr) function memory_out_of_reach() bind(c)
+        import
+      end function
+    end interface
+    integer, asynchronous :: ones(2), sums(4)
+    integer, pointer :: device(:, :)
+    type(MPI_Request) :: request
+    type(MPI_Status) :: status
+    ones = 1
+    sums = 0
+    call MPI_Iallreduce(ones, sums(::2), 2, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, request)
+    call wait_in_c(request%MPI_VAL)
+    call check(all(sums == [ranks, 0, ranks, 0]), 'a section whose request C completes')
+
+    call c_f_pointer(memory_out_of_reach(), device, [8, 8])
+    call MPI_Sendrecv(device(1, :), 8, MPI_INTEGER, MPI_PROC_NULL, 0, device(2, :), 8, MPI_INTEGER, MPI_PROC_NULL, 0, &
+                      MPI_COMM_WORLD, status)
+    call check(status%MPI_SOURCE == MPI_PROC_NULL, 'a section that the CPU may not touch')
+  end subroutine
+
   subroutine test_mpi_5
     type(MPI_Datatype) :: huge_type
     type(MPI_Info) :: info

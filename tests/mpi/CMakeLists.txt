@@ -1,7 +1,8 @@
-set(portable_sources main.cpp callbacks.cpp datatypes.cpp errors.cpp files.cpp requests.cpp special_values.cpp
+set(portable_sources main.cpp callbacks.cpp datatypes.cpp errors.cpp files.cpp repairs.cpp requests.cpp special_values.cpp
   threads.cpp tools_and_spawn.cpp)
 
-add_executable(semantics ${portable_sources} faults.cpp legacy.cpp large_counts.cpp newer_calls.cpp newer_requests.cpp)
+add_executable(semantics ${portable_sources} faults.cpp legacy.cpp large_counts.cpp newer_calls.cpp
+  newer_collectives.cpp newer_meanings.cpp newer_requests.cpp)
 target_link_libraries(semantics PRIVATE mpimux::mpi doctest::doctest)
 
 # The same tests as a vendor's compiler builds them, for the fronts. The suite `prebuilt` runs them.

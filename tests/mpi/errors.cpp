@@ -89,10 +89,13 @@ TEST_CASE("a code keeps its class and the back end's text, however many follow")
   const int first = MPI_Send(&value, 1, MPI_INT, 9999, 0, MPI_COMM_WORLD);
   CHECK(first <= MPI_ERR_LASTCODE);
   CHECK(text_of(first).find("rank") != std::string::npos);
+#ifndef OPEN_MPI  // its programs compare codes with classes, and so get the class
   if (runs_on("MPICH")) CHECK(text_of(first).find("9999") != std::string::npos);
+#endif
   for (int i = 0; i < 1000; ++i)
     REQUIRE(error_class(MPI_Send(&value, 1, MPI_INT, 10000 + i, 0, MPI_COMM_WORLD)) == MPI_ERR_RANK);
   CHECK(error_class(first) == MPI_ERR_RANK);
+  CHECK(text_of(first).find("10999") == std::string::npos);
 }
 
 TEST_CASE("classes and codes that the program adds") {

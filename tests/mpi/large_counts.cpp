@@ -179,6 +179,27 @@ TEST_SUITE("huge") {
     CHECK(has_marks(memory(), 30));
   }
 
+  TEST_CASE(
+      "one rank counts the bytes of a block in the large form, and the other its rows in the plain one") {
+    MPI_Datatype row = MPI_DATATYPE_NULL;
+    OK(MPI_Type_contiguous(2, MPI_BYTE, &row) | MPI_Type_commit(&row));
+    mark(memory(), 40 * rank_in());
+    if (rank_in() == 0) {
+      const std::array<MPI_Count, 2> none{};
+      const std::array<MPI_Count, 2> counts{0, huge + 1};
+      const std::array<MPI_Aint, 2> places{};
+      OK(MPI_Alltoallv_c(memory(1), none.data(), places.data(), MPI_BYTE, memory(), counts.data(),
+                         places.data(), MPI_BYTE, MPI_COMM_WORLD));
+    } else {
+      const std::array<int, 2> none{};
+      const std::array<int, 2> counts{(huge + 1) / 2, 0};
+      OK(MPI_Alltoallv(memory(), counts.data(), none.data(), row, memory(1), none.data(), none.data(), row,
+                       MPI_COMM_WORLD));
+    }
+    CHECK(has_marks(memory(), 40));
+    OK(MPI_Type_free(&row));
+  }
+
   TEST_CASE("a nonblocking reduction, and one that scatters") {
     MPI_Request request = MPI_REQUEST_NULL;
     mark(memory(), 1);

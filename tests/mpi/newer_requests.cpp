@@ -211,3 +211,74 @@ TEST_CASE("MPI_Comm_idup_with_info") {
   CHECK(size_of(made) == size_of());
   OK(MPI_Comm_free(&made));
 }
+
+TEST_CASE("partitioned messages stay on their communicator, however that was made") {
+  if (size_of() != 2) SKIP("it takes two ranks");
+  MPI_Group all = MPI_GROUP_NULL;
+  MPI_Group own = MPI_GROUP_NULL;
+  OK(MPI_Comm_group(MPI_COMM_WORLD, &all) | MPI_Comm_group(MPI_COMM_SELF, &own));
+  std::array<MPI_Comm, 8> comms{};
+  // One rank alone makes one, which must not put its count out of step.
+  if (rank_in() == 0) OK(MPI_Comm_create_group(MPI_COMM_WORLD, own, 0, comms.data()));
+  if (rank_in() == 0) OK(MPI_Comm_free(comms.data()));
+  std::array<MPI_Request, 8> requests{};
+  for (int i = 0; i < 2; ++i) {
+    OK(MPI_Comm_create_group(MPI_COMM_WORLD, all, 0, &comms[i]));
+    OK(MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, right(), 0, &comms[2 + i]));
+    OK(MPI_Intercomm_merge(comms[2 + i], rank_in(), &comms[4 + i]));
+    OK(MPI_Comm_idup(comms[i], &comms[6 + i], requests.data()));
+    OK(MPI_Wait(requests.data(), MPI_STATUS_IGNORE));
+  }
+  std::array<int, 8> values{};
+  for (int nth = 0; nth < 8; ++nth) {
+    const int i = rank_in() == 0 ? nth : 7 - nth;
+    const int peer = i / 2 == 1 ? 0 : right();
+    values[i] = rank_in() == 0 ? 100 + i : 0;
+    OK(rank_in() == 0
+           ? MPI_Psend_init(&values[i], 1, 1, MPI_INT, peer, 7, comms[i], MPI_INFO_NULL, &requests[i])
+           : MPI_Precv_init(&values[i], 1, 1, MPI_INT, peer, 7, comms[i], MPI_INFO_NULL, &requests[i]));
+    OK(MPI_Start(&requests[i]));
+    if (rank_in() == 0) OK(MPI_Pready(0, requests[i]));
+  }
+  OK(MPI_Waitall(8, requests.data(), MPI_STATUSES_IGNORE));
+  for (int i = 0; i < 8; ++i) {
+    CHECK(values[i] == 100 + i);
+    OK(MPI_Request_free(&requests[i]) | MPI_Comm_free(&comms[i]));
+  }
+  OK(MPI_Group_free(&all) | MPI_Group_free(&own));
+}
+
+TEST_CASE("a persistent buffered send uses the buffer of its start, whose flush does not block") {
+  const Duplicate comm;
+  std::vector<char> small(1000);
+  std::vector<char> large(1 << 21);
+  std::vector<char> data(1 << 20, 'x');
+  std::array<MPI_Request, 2> requests{};
+  void* address = nullptr;
+  int size = 0;
+  OK(MPI_Buffer_attach(small.data(), static_cast<int>(small.size())));
+  OK(MPI_Bsend_init(data.data(), 1 << 20, MPI_CHAR, right(), 0, comm, requests.data()));
+  OK(MPI_Buffer_detach(&address, &size));
+  OK(MPI_Buffer_attach(large.data(), static_cast<int>(large.size())));
+  OK(MPI_Start(requests.data()));
+  OK(MPI_Wait(requests.data(), MPI_STATUS_IGNORE));
+  OK(MPI_Buffer_iflush(&requests[1]));
+  OK(MPI_Barrier(comm));
+  data.assign(data.size(), '-');
+  OK(MPI_Recv(data.data(), 1 << 20, MPI_CHAR, left(), 0, comm, MPI_STATUS_IGNORE));
+  OK(MPI_Wait(&requests[1], MPI_STATUS_IGNORE));
+  OK(MPI_Request_free(requests.data()) | MPI_Buffer_detach(&address, &size));
+  CHECK((data.back() == 'x' && address == large.data()));
+}
+
+TEST_CASE("a refused MPI_Isendrecv leaves no receive behind") {
+  const Duplicate alone(MPI_COMM_SELF);
+  int stale = 0;
+  int got = 0;
+  const int sent = 42;
+  MPI_Request request = MPI_REQUEST_NULL;
+  FAILS_WITH(MPI_ERR_RANK,
+             MPI_Isendrecv(&sent, 1, MPI_INT, 99, 0, &stale, 1, MPI_INT, 0, 0, alone, &request));
+  OK(MPI_Sendrecv(&sent, 1, MPI_INT, 0, 0, &got, 1, MPI_INT, 0, 0, alone, MPI_STATUS_IGNORE));
+  CHECK((got == 42 && stale == 0));
+}

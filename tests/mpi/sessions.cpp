@@ -25,8 +25,12 @@ void run_world() {
   REQUIRE(MPI_Init(nullptr, nullptr) == MPI_SUCCESS);
   CHECK(answer(MPI_Initialized));
   OK(MPI_Comm_create_keyval(
-      MPI_COMM_NULL_COPY_FN, [](MPI_Comm, int, void*, void*) { return deleted = true, MPI_SUCCESS; }, &keyval,
-      nullptr));
+      MPI_COMM_NULL_COPY_FN,
+      [](MPI_Comm, int, void*, void*) {
+        deleted = true;
+        return MPI_SUCCESS;
+      },
+      &keyval, nullptr));
   OK(MPI_Comm_set_attr(MPI_COMM_SELF, keyval, nullptr));
   OK(MPI_Comm_free_keyval(&keyval));
   REQUIRE(MPI_Finalize() == MPI_SUCCESS);
@@ -70,11 +74,7 @@ TEST_CASE("a session") {
   OK(MPI_Comm_create_from_group(group, "all", info, MPI_ERRORS_RETURN, &comm));
   OK(MPI_Comm_set_info(comm, info));
   OK(MPI_Info_free(&info));
-  if (with_world && runs_on("Intel")) {
-    std::puts("SKIPPED: Intel MPI cannot start the world after a session");
-  } else if (with_world) {
-    run_world();
-  }
+  if (with_world) run_world();
 
   const int rank = rank_in(comm);
   const int other = 1 - rank;

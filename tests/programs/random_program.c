@@ -191,7 +191,9 @@ void complete(struct Program* p) {
       (each[1].MPI_SOURCE != p->status.MPI_SOURCE || each[1].MPI_TAG != p->status.MPI_TAG))
     printf("wrong status from %s in way %d\n", p->what, way);
   for (int i = 1; i < 3; i++) {
-    MPI_Wait(all + i, MPI_STATUS_IGNORE);
+    MPI_Wait(all + i, listed);
+    if (way >= 8 && receives && i == 1 && listed[0].MPI_TAG != p->status.MPI_TAG)
+      puts("wrong status after a query");
     if (all[i] != MPI_REQUEST_NULL) MPI_Request_free(all + i);
   }
 }

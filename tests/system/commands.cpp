@@ -49,11 +49,13 @@ TEST_CASE("a broken installation is listed with its fault, and harms nothing") {
 TEST_CASE("doctor explains the route and tries it") {
   const auto output = succeed(
       {mpimux_command(), "doctor", "-b", "openmpi", "-w", compile_library("tool.c", "libtool.so"), hello()});
-  for (const auto& part : Words{openmpi().library, "\"openmpi\" (from -b)", "libtool.so takes 4 functions",
-                                "MPI_Comm_size MPI_Finalize", "MPI_Aint_add", "MPI_Register_datarep_c",
-                                "exchanged a message", "no problems"}) {
+  for (const auto& part :
+       Words{openmpi().library, "\"openmpi\" (from -b)", "libtool.so takes 4 functions",
+             "MPI_Comm_size MPI_Finalize", "MPI_Aint_add", "MPI_Register_datarep_c",
+             "MPI_Alltoallw on one rank misplaces its block.", "exchanged a message", "no problems"}) {
     CHECK_HAS(output, part);
   }
+  CHECK_FALSE(has(output, "no multiple of 16"));
   const auto outcome = run({mpimux_command(), "doctor"}, {{"MPI_DLL_NAME", "mpch"}});
   CHECK(outcome.status == 1);
   CHECK_HAS(outcome.output, "no MPI named \"mpch\"");

@@ -29,12 +29,14 @@ std::set<std::string> exports_of(const std::string& library) {
 }
 
 // A C condition that holds if the header agrees with a column of constants.def; empty if it has no say.
-std::string agreement(const std::string& name, std::string column, const std::string& level) {
+std::string agreement(const std::string& name, std::string column, const std::string& level,
+                      const std::set<std::string>& exported) {
   if (const auto at = column.find('@'); at != std::string::npos) {
     if (level < column.substr(at + 1)) return {};
     column.erase(at);
   }
-  if (column == "-") return {};
+  if (name == "SESSION_NULL" && !exported.empty() && !exported.contains("PMPI_Session_init")) return {};
+  if (column == "-" || (column[0] == '&' && !exported.contains(column.substr(1)))) return {};
   if (column[0] == '&')
     return fmt::format("(void*)MPI_{} == dlsym(RTLD_DEFAULT, \"{}\")", name, column.substr(1));
   if (column[0] == '*')
@@ -65,11 +67,12 @@ std::string level_of(const Mpi& mpi) {
   return succeed({"./level"});
 }
 
-Words constant_conditions(std::string generator::Constant::*column, const std::string& level) {
+Words constant_conditions(std::string generator::Constant::*column, const std::string& level,
+                          const std::set<std::string>& exported) {
   Words conditions;
   for (const auto& kind : model().kinds) {
     for (const auto& constant : kind.constants) {
-      if (auto text = agreement(constant.name, constant.*column, level);
+      if (auto text = agreement(constant.name, constant.*column, level, exported);
           !text.empty() && !constant.is_extension)
         conditions.push_back(text);
     }
@@ -109,8 +112,9 @@ TEST_CASE("each vendor's constants and status layout equal its header's") {
       continue;
     }
     const bool open_mpi = mpi.identity.abi == loader::Abi::openmpi;
-    Words conditions = constant_conditions(
-        open_mpi ? &generator::Constant::openmpi : &generator::Constant::mpich, level_of(mpi));
+    Words conditions =
+        constant_conditions(open_mpi ? &generator::Constant::openmpi : &generator::Constant::mpich,
+                            level_of(mpi), exports_of(mpi.library));
     CHECK(conditions.size() > 270);
     conditions.emplace_back(
         open_mpi
@@ -135,7 +139,7 @@ TEST_CASE("the standard column and the prototypes equal MPICH 5's mpi_abi.h") {
   const Mpi* mpi = find_mpi(" 5.0.2");
   if (mpi == nullptr) SKIP("MPICH 5 is not installed");
   const Words flags{"-I" + headers_of(*mpi)};
-  check_conditions("mpi_abi.h", constant_conditions(&generator::Constant::standard, {}), flags);
+  check_conditions("mpi_abi.h", constant_conditions(&generator::Constant::standard, {}, {}), flags);
   // C refuses a second declaration that differs from the first.
   const auto again = write_file(
       "again.c",
@@ -155,6 +159,33 @@ TEST_CASE("mpi.h is clean in old and new C and C++, and its constants are consta
     succeed({built("bin/mpicc"), "-x", has(standard, "++") ? "c++" : "c", "-std=" + standard, "-pedantic",
              "-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Werror", "-fsyntax-only", "header.c"});
   }
+}
+
+TEST_CASE("a folder includes only those before it, and translate and emulate do not know each other") {
+  const Words folders{"loader", "dispatch", "abi",      "common", "requests", "translate", "emulate",
+                      "core",   "fronts",   "wrappers", "report", "cli",      "generator"};
+  const auto place_of = [&](const std::string& folder) {
+    return std::find(folders.begin(), folders.end(), folder) - folders.begin();
+  };
+  const std::regex include("#include \"(\\w+)/");
+  int checked = 0;
+  for (const char* top : {"loader", "dispatch", "src"}) {
+    for (const auto& entry : fs::recursive_directory_iterator(source(top))) {
+      if (entry.path().extension() != ".cpp" && entry.path().extension() != ".hpp") continue;
+      const std::string own =
+          top == std::string("src") ? fs::relative(entry.path(), source(top)).begin()->string() : top;
+      const std::string text = read_file(entry.path());
+      REQUIRE(place_of(own) < std::ssize(folders));
+      for (std::sregex_iterator found(text.begin(), text.end(), include), end; found != end;
+           ++found, ++checked) {
+        const std::string used = (*found)[1];
+        INFO(entry.path().string(), " includes ", used);
+        CHECK((used == "generated" ||
+               (place_of(used) <= place_of(own) && (own != "emulate" || used != "translate"))));
+      }
+    }
+  }
+  CHECK(checked > 300);
 }
 
 TEST_CASE("env.example lists exactly the variables that the project reads, and one file reads them") {

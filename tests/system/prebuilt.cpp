@@ -45,6 +45,13 @@ TEST_SUITE("prebuilt") {
     }
   }
 
+  TEST_CASE("a vendor's own datatypes and error classes work or are refused, on every back end") {
+    for (const std::string vendor : vendors) {
+      const std::string program = compile("vendor_types.c", vendor + "/types", {}, "mpicc." + vendor);
+      for (const Mpi& mpi : mpis()) CHECK_HAS(succeed(on(mpi, {program})), "ok");
+    }
+  }
+
   TEST_CASE("MPI_LB and MPI_UB work in the newer calls on the other family") {
     const std::string program = compile("bounds.c", "bounds", {}, "mpicc.mpich");
     CHECK_HAS(succeed(on(openmpi(), {program})), "from -8 for 40 to MPI_UB");

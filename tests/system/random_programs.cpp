@@ -26,12 +26,15 @@ std::string first_difference(const std::string& found, const std::string& expect
 }  // namespace
 
 TEST_CASE("random programs" * doctest::test_suite("random")) {
-  const Mpi* const newest = find_mpi("MPICH Version: 5");
-  const Mpi& reference = newest != nullptr ? *newest : mpich();
-  const std::string native =
-      with_plugin("native", "cc", Words{"-Wl,--no-as-needed"} + native_flags(reference));
+  const Mpi* const newest = find_mpi(" 5.0.2");
+  if (newest == nullptr) MESSAGE("SKIPPED: without MPICH 5, the routes are only compared with each other");
   const std::string ours = with_plugin("ours");
   const Words programs{ours, with_plugin("mpich", "mpicc.mpich"), with_plugin("openmpi", "mpicc.openmpi")};
+  const Words reference =
+      newest == nullptr
+          ? Words{ours}
+          : Words{with_plugin("native", "cc", Words{"-Wl,--no-as-needed"} + native_flags(*newest))};
+  const std::string launcher = (newest == nullptr ? mpich() : *newest).launcher();
   // Three ranks are more than a small machine has cores.
   const Words yielding{"env", "LD_PRELOAD=" + compile_library("yield.c", "yield.so", {}, "cc")};
   const char* const chosen = std::getenv("RANDOM_SEEDS");
@@ -39,8 +42,8 @@ TEST_CASE("random programs" * doctest::test_suite("random")) {
   for (std::string seed; seeds >> seed;) {
     for (const std::string ranks : {"2", "3"}) {
       const Words arguments{seed + ranks, std::to_string(steps)};
-      const std::string expected = succeed(Words{reference.launcher(), "-n", ranks} + yielding +
-                                           Words{native} + arguments + Words{"reference"});
+      const std::string expected =
+          succeed(Words{launcher, "-n", ranks} + yielding + reference + arguments + Words{"reference"});
       REQUIRE(occurrences(expected, "\n") == steps);
       const auto check = [&](const Mpi& mpi, const std::string& program, const Words& wrappers) {
         INFO(program, " ", arguments[0], " on ", mpi.name, " with ", ranks, " ranks");

@@ -130,6 +130,17 @@ TEST_CASE("handles near and far become integers and come back, also four at a ti
   }));
 }
 
+TEST_CASE("handles become integers however far apart their objects lie") {
+  int wrong = 0;
+  for (std::intptr_t nth = 0; nth < 1200000; ++nth) {
+    const std::intptr_t handle = 0x700000000000 + 8200 * nth;
+    const int integer = to_integer(handle);
+    wrong +=
+        from_integer(integer) != handle || to_integer(handle) != integer || integer % (1 << 26) == 0 ? 1 : 0;
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("the vector loops take requests as integers to a back end and back") {
   CHECK(rc::check([](const std::vector<std::uint16_t>& numbers) {
     const auto check = [&](auto vendor_null, std::uint32_t first_integer) {

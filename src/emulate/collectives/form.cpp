@@ -8,22 +8,22 @@ namespace mpimux::emulate {
 namespace {
 
 // `call` gets the arrays of both sides.
-template <class Place, class Call>
+template <class Count, class Place, class Call>
 void with_arrays(int outward, const Side& sent, int inward, const Side& received, const Form& form,
                  Call call) {
   const std::size_t all = std::size_t{1} + outward + inward;
-  auto memory = requests::RequestArrays::make(all * (sizeof(MPI_Datatype) + sizeof(Place) + sizeof(int)));
+  auto memory = requests::RequestArrays::make(all * (sizeof(MPI_Datatype) + sizeof(Place) + sizeof(Count)));
   require(memory != nullptr, MPI_ERR_NO_MEM, form.comm);
   auto* const types = memory->data<MPI_Datatype>();
   auto* const places = reinterpret_cast<Place*>(types + all);
-  auto* const counts = reinterpret_cast<int*>(places + all);
+  auto* const counts = reinterpret_cast<Count*>(places + all);
   std::vector<Type> made;
   for (int i = 0; i < outward + inward; ++i) {
     Block block = i < outward ? sent(i) : received(i - outward);
     require(block.length >= 0, MPI_ERR_COUNT, form.comm);
-    if (!fits(block.length) || block.place != static_cast<Place>(block.place))
+    if (block.length != static_cast<Count>(block.length) || block.place != static_cast<Place>(block.place))
       block = {1, 0, made.emplace_back(joined(1, [&](MPI_Count) { return block; })).committed()};
-    counts[i] = static_cast<int>(block.length);
+    counts[i] = static_cast<Count>(block.length);
     places[i] = static_cast<Place>(block.place);
     types[i] = block.type;
   }
@@ -60,22 +60,30 @@ Neighbours::Neighbours(MPI_Comm comm)
 void exchange_blocks(const void* sendbuf, const Side& sent, void* recvbuf, const Side& received,
                      const Form& form) {
   const int peers = length::peers(form.comm);
-  with_arrays<int>(peers, sendbuf == MPI_IN_PLACE ? same(0, MPI_BYTE) : sent, peers, received, form,
-                   [&](auto* counts, auto* places, auto* types, auto... receiving) {
-                     form.call_one_of(with_emulation.Alltoallw, with_emulation.Ialltoallw,
-                                      with_emulation.Alltoallw_init, sendbuf, counts, places, types, recvbuf,
-                                      receiving...);
-                   });
+  with_arrays<int, int>(peers, sendbuf == MPI_IN_PLACE ? same(0, MPI_BYTE) : sent, peers, received, form,
+                        [&](auto* counts, auto* places, auto* types, auto... receiving) {
+                          form.call_one_of(with_emulation.Alltoallw, with_emulation.Ialltoallw,
+                                           with_emulation.Alltoallw_init, sendbuf, counts, places, types,
+                                           recvbuf, receiving...);
+                        });
 }
 
 void exchange_with_neighbours(const Table& table, const void* sendbuf, const Side& sent, void* recvbuf,
                               const Side& received, const Form& form) {
-  with_arrays<MPI_Aint>(length::out_degree(form.comm), sent, length::in_degree(form.comm), received, form,
-                        [&](auto* counts, auto* places, auto* types, auto... receiving) {
-                          form.call_one_of(table.Neighbor_alltoallw, table.Ineighbor_alltoallw,
-                                           table.Neighbor_alltoallw_init, sendbuf, counts, places, types,
-                                           recvbuf, receiving...);
-                        });
+  const auto call = [&]<class Count>(Count, auto... forms) {
+    with_arrays<Count, MPI_Aint>(length::out_degree(form.comm), sent, length::in_degree(form.comm), received,
+                                 form, [&](auto* counts, auto* places, auto* types, auto... receiving) {
+                                   form.call_one_of(forms..., sendbuf, counts, places, types, recvbuf,
+                                                    receiving...);
+                                 });
+  };
+  if (lacks(with_emulation.Neighbor_alltoallw_c) ||
+      (form.persistent && lacks(with_emulation.Neighbor_alltoallw_init_c))) {
+    call(int{}, table.Neighbor_alltoallw, table.Ineighbor_alltoallw, table.Neighbor_alltoallw_init);
+  } else {
+    call(MPI_Count{}, table.Neighbor_alltoallw_c, table.Ineighbor_alltoallw_c,
+         table.Neighbor_alltoallw_init_c);
+  }
 }
 
 }  // namespace mpimux::emulate

@@ -82,8 +82,8 @@ Side blocks_of(const Count* counts, const Place* places, const MPI_Datatype* typ
   };
 }
 
-// Calls the plain MPI_Alltoallw or MPI_Neighbor_alltoallw of `table` in this form. There a datatype can stand
-// for any one block, however large or far.
+// These call the plain MPI_Alltoallw, or that MPI_Neighbor_alltoallw of `table` which the back end has. There
+// a datatype can stand for any one block, however large or far.
 void exchange_blocks(const void* sendbuf, const Side& sent, void* recvbuf, const Side& received,
                      const Form& form);
 void exchange_with_neighbours(const Table& table, const void* sendbuf, const Side& sent, void* recvbuf,

@@ -84,8 +84,13 @@ int split_by_type(decltype(Table::Comm_split_type) next, MPI_Comm comm, int whol
 }
 
 template <class Duplicate, class... Results>
-int with_no_hints(Duplicate duplicate, MPI_Comm comm, Results... results) {
+int with_no_hints(Duplicate duplicate, MPI_Comm comm, Results*... results) {
+  require(((results != nullptr) && ...), MPI_ERR_ARG, comm);
   auto* none = result_of<MPI_Info>(back_end.Info_create);
+  // MPICH 3.4 passes its assertions on even so.
+  for (const char* assertion : {"mpi_assert_no_any_tag", "mpi_assert_no_any_source",
+                                "mpi_assert_exact_length", "mpi_assert_allow_overtaking"})
+    back_end.Info_set(none, assertion, "false");
   const int code = duplicate(comm, none, results...);
   back_end.Info_free(&none);
   return code;
@@ -108,6 +113,14 @@ void split_by_resource() {
          back_end.Comm_free(&taking_part);
          return code;
        });
+}
+
+void prepare_parent_groups() {
+  wrap(Stage::repair, with_emulation.Comm_create_group, [](auto next, MPI_Comm comm, auto... rest) {
+    auto* group = result_of<MPI_Group>(back_end.Comm_group, comm);
+    back_end.Group_free(&group);
+    return next(comm, rest...);
+  });
 }
 
 void drop_hints_in_duplicates() {

@@ -27,7 +27,7 @@ struct Records {
 LateRoute following_sessions;
 
 bool needs_channels() {
-  return (lacks(with_emulation.Psend_init) || lacks(with_emulation.Gatherv_c)) &&
+  return (lacks(with_emulation.Psend_init) || lacks(with_emulation.Gatherv_init_c)) &&
          !lacks(with_emulation.Comm_dup);
 }
 

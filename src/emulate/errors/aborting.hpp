@@ -6,6 +6,6 @@
 namespace mpimux::emulate {
 
 // Writes the error's text, and ends the processes of `comm`.
-[[noreturn]] void abort_with(int code, MPI_Comm comm);
+[[noreturn]] void abort_with(MPI_Errhandler predefined, int code, MPI_Comm comm);
 
 }  // namespace mpimux::emulate

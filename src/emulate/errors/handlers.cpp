@@ -9,8 +9,8 @@ namespace {
 
 template <class Object>
 void abort_on(Object* object, int* code, ...) {
-  if constexpr (std::is_same_v<Object, MPI_Comm>) abort_with(*code, *object);
-  abort_with(*code, MPI_COMM_WORLD);
+  if constexpr (std::is_same_v<Object, MPI_Comm>) abort_with(MPI_ERRORS_ABORT, *code, *object);
+  abort_with(MPI_ERRORS_ABORT, *code, MPI_COMM_WORLD);
 }
 
 // A handler of our own stands in for the predefined one.
@@ -41,11 +41,12 @@ void refuse_null(int (*&set)(Object, MPI_Errhandler)) {
 
 }  // namespace
 
-void abort_with(int code, MPI_Comm comm) {
+void abort_with(MPI_Errhandler predefined, int code, MPI_Comm comm) {
   char text[MPI_MAX_ERROR_STRING] = "";
   int length = 0;
   internal_calls.Error_string(code, text, &length);
-  std::fprintf(stderr, "mpimux: an error handler ends the job: %s\n", text);
+  std::fprintf(stderr, "mpimux: %s: %s\n",
+               predefined == MPI_ERRORS_ABORT ? "MPI_ERRORS_ABORT" : "MPI_ERRORS_ARE_FATAL", text);
   int error_class = MPI_ERR_UNKNOWN;
   internal_calls.Error_class(code, &error_class);
   if (back_end_is_running()) internal_calls.Abort(comm, error_class);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "emulate/collectives/form.hpp"
+#include "emulate/repairs/topologies.hpp"
 
 namespace mpimux::emulate {
 namespace {
@@ -116,10 +117,8 @@ int in_order(int (*next)(Arguments...), Arguments... arguments) {
 }  // namespace
 
 void order_repeated_neighbours() {
-  wrap_each<&Table::Cart_create, &Table::Cart_sub, &Table::Graph_create, &Table::Dist_graph_create,
-            &Table::Dist_graph_create_adjacent>(Stage::repair, [](auto next, auto... arguments) {
-    check(next(arguments...));
-    if (has_repeats(Neighbours(*argument_of_type<MPI_Comm*>(arguments...)).sources)) rearranging.open();
+  on_new_topology([](MPI_Comm comm) {
+    if (has_repeats(Neighbours(comm).sources)) rearranging.open();
   });
   wrap_each<&Table::Neighbor_alltoall, &Table::Ineighbor_alltoall, &Table::Neighbor_alltoall_init,
             &Table::Neighbor_alltoall_c, &Table::Ineighbor_alltoall_c, &Table::Neighbor_alltoall_init_c>(

@@ -1,12 +1,12 @@
-// On a communicator of one rank, Open MPI's MPI_Alltoallw multiplies its displacements by the datatypes'
-// extents.
-//
-// This lies in Open MPI's own ABI, where handles are pointers too and MPI_IN_PLACE is the standard's.
-#include "emulate/support.hpp"
+// Collectives that misplace their block on a communicator of one rank.
+#include "common/lengths.hpp"
+#include "emulate/large_counts/types.hpp"
 
 namespace mpimux::emulate {
 namespace {
 
+// Open MPI's MPI_Alltoallw multiplies the places by the datatypes' extents. The repair lies in its own ABI,
+// where handles are pointers too and MPI_IN_PLACE is the standard's.
 decltype(Table::Alltoallw) exchange = nullptr;
 decltype(Table::Comm_size) ask_size = nullptr;
 decltype(Table::Comm_test_inter) ask_inter = nullptr;
@@ -39,6 +39,19 @@ int exchange_rightly(const void* sendbuf, const int* sendcounts, const int* send
 }
 
 }  // namespace
+
+// MPICH's MPI_Allgatherv ignores the place.
+void gather_on_one_rank() {
+  wrap_each<&Table::Allgatherv, &Table::Allgatherv_c, &Table::Iallgatherv, &Table::Iallgatherv_c>(
+      Stage::repair, []<class Place>(auto next, const void* sendbuf, auto count, MPI_Datatype type,
+                                     void* recvbuf, auto* counts, const Place* places, MPI_Datatype recvtype,
+                                     MPI_Comm comm, auto... request) {
+        static constexpr Place start = 0;
+        if (places != nullptr && *places != 0 && length::peers(comm) == 1 && recvtype != MPI_DATATYPE_NULL)
+          recvbuf = advanced(recvbuf, *std::exchange(places, &start) * extent_of(recvtype));
+        return next(sendbuf, count, type, recvbuf, counts, places, recvtype, comm, request...);
+      });
+}
 
 void place_blocks_on_one_rank(const loader::Library& /*library*/, Table& functions) {
   ask_size = functions.Comm_size;

@@ -33,10 +33,23 @@ int query_memory(void* memory, UcxMemory* attributes) {
   return status;
 }
 
+constexpr const char* alignment_key = "mpi_minimum_memory_alignment";
+
 // 1 if the hint is absent or no power of two.
 MPI_Aint alignment_in(MPI_Info info) {
-  const MPI_Aint alignment = std::atol(hint(info, "mpi_minimum_memory_alignment").value_or("1").c_str());
+  const MPI_Aint alignment = std::atol(hint(info, alignment_key).value_or("1").c_str());
   return alignment > 0 && (alignment & (alignment - 1)) == 0 ? alignment : 1;
+}
+
+// Intel MPI refuses a window with this hint, or crashes.
+template <class Call>
+int without_alignment(MPI_Info info, Call call) {
+  if (!hint(info, alignment_key)) return call(info);
+  auto* rest = result_of<MPI_Info>(internal_calls.Info_dup, info);
+  internal_calls.Info_delete(rest, alignment_key);
+  const int code = call(rest);
+  internal_calls.Info_free(&rest);
+  return code;
 }
 
 // What the back end has allocated, by the aligned address within it.
@@ -76,7 +89,8 @@ void create_aligned(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, 
   realigned.open();
   void* whole = nullptr;
   base = allocate_aligned(size, alignment_in(info), &whole);
-  check(internal_calls.Win_create_c(base, size, unit, info, comm, win));
+  check(without_alignment(
+      info, [&](MPI_Info rest) { return internal_calls.Win_create_c(base, size, unit, rest, comm, win); }));
   check(back_end.Win_set_attr(*win, keyval, whole));
 }
 
@@ -115,7 +129,8 @@ void align_windows() {
   wrap_each<&Table::Win_allocate, &Table::Win_allocate_c>(
       Stage::repair,
       [](auto next, MPI_Aint size, auto unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win) {
-        check(next(size, unit, info, comm, base, win));
+        check(
+            without_alignment(info, [&](MPI_Info rest) { return next(size, unit, rest, comm, base, win); }));
         void*& address = *static_cast<void**>(base);
         if (!is_any_misaligned(address, size, alignment_in(info), comm)) return;
         check(internal_calls.Win_free(win));
@@ -142,7 +157,8 @@ void align_windows() {
   wrap_each<&Table::Win_allocate_shared, &Table::Win_allocate_shared_c>(
       Stage::repair,
       [](auto next, MPI_Aint size, auto unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win) {
-        check(next(size, unit, info, comm, base, win));
+        check(
+            without_alignment(info, [&](MPI_Info rest) { return next(size, unit, rest, comm, base, win); }));
         const bool is_apart = hint(info, "alloc_shared_noncontig") == "true";
         MPI_Aint before = 0;
         check(internal_calls.Scan(&size, &before, 1, MPI_AINT, MPI_SUM, comm));

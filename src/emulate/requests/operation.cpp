@@ -22,7 +22,8 @@ Operation::~Operation() {
 void Operation::issue(std::unique_ptr<Operation> operation, MPI_Request* request) {
   check(back_end.Recv_init(nullptr, 0, MPI_BYTE, MPI_ANY_SOURCE, 0, operation->comm_, request));
   const bool persistent = operation->persistent_;
-  requests::attach_operation(*request, persistent, std::move(operation));
+  requests::attach_operation(*request, persistent ? requests::Sort::persistent : requests::Sort::nonblocking,
+                             !persistent, std::move(operation));
 }
 
 void Operation::post() {
@@ -62,10 +63,8 @@ bool Operation::is_done() {
 }
 
 int Operation::describe(MPI_Status* status) const {
-  if (status != MPI_STATUS_IGNORE) {
-    const int error = std::exchange(*status, status_).MPI_ERROR;
-    status->MPI_ERROR = sets_error_ ? error_ : error;
-  }
+  requests::copy_status(status_, status);
+  if (sets_error_ && status != MPI_STATUS_IGNORE) status->MPI_ERROR = error_;
   return error_;
 }
 

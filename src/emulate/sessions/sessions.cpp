@@ -45,7 +45,7 @@ bool count_reference(MPI_Errhandler handler, int change) {
 void call_handler(MPI_Errhandler handler, MPI_Session session, int code) {
   if (handler == MPI_ERRORS_RETURN) return;
   if (!is_predefined(handler)) return handler->function(&session, &code);
-  abort_with(code, MPI_COMM_WORLD);
+  abort_with(handler, code, MPI_COMM_WORLD);
 }
 
 MPI_Errhandler& handler_of(MPI_Session session) {
