@@ -14,6 +14,9 @@ from pathlib import Path
 
 from suites.common import OUR_FAULT, ROOT, THEIR_FAULT, debian_source
 
+# It wants the module to import MPI_Status_c2f and MPI_Status_f2c, which no library with the standard ABI has.
+BEYOND_STANDARD_ABI = "test_mpiapi.TestMPIAPI.testSymbolCoverage"
+
 
 @dataclass
 class Job:
@@ -67,10 +70,11 @@ def drive(job: Job, work: Path, ranks: int, arguments: list[str], seconds: float
     logs = [Path(f"{log}.{rank}") for rank in range(ranks)]
     for each in logs:
         each.write_text("")
+    tests = debian_source(work, "mpi4py", "trixie") / "test"
     command = [*job.launcher, "-n", str(ranks), str(python_with_cython(work)), "-P", str(ROOT / "scripts/suites/mpi4py_driver.py")]
     with open(log, "w+", errors="replace") as output:
-        process = subprocess.Popen([*command, str(log), *arguments], cwd=debian_source(work, "mpi4py", "trixie") / "test",
-                                   env=os.environ | job.variables | {"PYTHONPATH": str(job.package)},
+        process = subprocess.Popen([*command, str(log), *arguments], cwd=tests,
+                                   env=os.environ | job.variables | {"PYTHONPATH": f"{job.package}:{tests}"},
                                    stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         stood_still = False
         while process.poll() is None and not stood_still:
@@ -109,6 +113,9 @@ def run(back_end: str, options: argparse.Namespace) -> Counter[str]:
             if not failed:
                 break
             last = [failed]
+            if options.built_with == "mpimux" and failed == BEYOND_STANDARD_ABI:
+                counts["beyond the standard ABI"] += 1
+                continue
             _, natively, _ = drive(native_job(work, known[back_end]), work, ranks, [f"^{re.escape(failed)}$"], options.timeout)
             verdict = THEIR_FAULT if natively else OUR_FAULT
             counts[verdict] += 1

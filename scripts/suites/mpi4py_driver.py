@@ -17,7 +17,6 @@ def cases(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
 
 
 def main(log_name: str, only: str, after: str = "") -> None:
-    sys.path.insert(0, os.getcwd())
     world = importlib.import_module("mpi4py.MPI").COMM_WORLD
     if os.environ.get("RUN_KNOWN_FAILURES"):
         helpers = importlib.import_module("mpiunittest")
@@ -36,4 +35,6 @@ def main(log_name: str, only: str, after: str = "") -> None:
             print("skipped" if result.skipped else "passed", test.id(), file=log)
 
 
-main(*sys.argv[1:])
+# The process pools import this file again.
+if __name__ == "__main__":
+    main(*sys.argv[1:])

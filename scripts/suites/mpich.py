@@ -109,6 +109,7 @@ def run(back_end: str, options: argparse.Namespace) -> Counter[str]:
         sys.exit(f'conformance: MPICH\'s suite runs on mpich and openmpi, not on "{back_end}".')
     work, prefix = options.work, options.prefix
     tree = configured_tree(work, options.built_with, prefix)
+    os.environ.pop("LD_PRELOAD", None)
     if back_end == "mpich":
         subprocess.run(["cc", "-shared", "-fPIC", "-o", work / "yield.so", ROOT / "tests/programs/yield.c"], check=True)
         os.environ["LD_PRELOAD"] = str(work / "yield.so")

@@ -33,7 +33,6 @@ void align_memory();
 void align_windows();
 void answer_errors_at_any_time();
 void drop_hints_in_duplicates();
-void exchange_flat_on_topologies();
 void free_handlers_at_any_time();
 void gather_on_one_rank();
 void keep_queried_statuses();
@@ -55,6 +54,7 @@ void widen_neighbour_exchanges();
 // And these, which change the back end's own functions, so that a program of its family can still go straight
 // there.
 void keep_window_base(const loader::Library& library, Table& functions);
+void pad_types_on_topologies(const loader::Library& library, Table& functions);
 void place_blocks_on_one_rank(const loader::Library& library, Table& functions);
 
 }  // namespace mpimux::emulate

@@ -1,6 +1,7 @@
 // Finds the record of a request, and opens and closes the routes that watch requests.
 #include "requests/records.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <mutex>
 #include <unordered_map>
@@ -14,8 +15,10 @@ LateRoute every_call, freeing;
 
 namespace {
 
-// Rerouting costs about as much as this many watched calls, so a loop that attaches keeps its route.
-constexpr int idle_calls_before_closing = 256;
+// The route closes after so many calls that had nothing to watch. The number doubles each time, up to what a
+// rerouting costs, so that a loop that attaches now and then soon keeps its route.
+constexpr int most_patience = 256;
+std::atomic<int> patience = 1;
 
 struct Records {
   std::unordered_map<MPI_Request, Record*> by_request;
@@ -77,7 +80,9 @@ Record& record_for(MPI_Request request, Sort sort) {
 [[gnu::cold]] void close_if_idle() {
   const std::lock_guard lock(mutex);
   idle_calls = 0;
-  if (needing_every_call == 0) every_call.close();
+  if (needing_every_call > 0 || !every_call.is_open()) return;
+  every_call.close();
+  patience = std::min(2 * patience, most_patience);
 }
 
 }  // namespace
@@ -127,7 +132,8 @@ FoundOperation find_operation(MPI_Request request) {
 
 bool may_have_record(const MPI_Request* requests, int count) {
   if (needing_every_call.load(std::memory_order_relaxed) == 0 && every_call.is_open() &&
-      idle_calls.fetch_add(1, std::memory_order_relaxed) >= idle_calls_before_closing) [[unlikely]]
+      idle_calls.fetch_add(1, std::memory_order_relaxed) >= patience.load(std::memory_order_relaxed))
+      [[unlikely]]
     close_if_idle();
   for (int i = 0; requests != nullptr && i < count; ++i) {
     if (filter_of(requests[i]).load(std::memory_order_relaxed) != 0) return true;

@@ -1,4 +1,6 @@
 // Calls that some back ends get wrong by themselves.
+#include <cstring>
+
 #include "support.hpp"
 
 namespace {
@@ -74,6 +76,34 @@ TEST_CASE("MPI_Alltoallw on one rank counts its places in bytes") {
   MPI_Datatype type = MPI_INT;
   OK(MPI_Alltoallw(sent.data(), &count, &from, &type, got.data(), &count, &to, &type, MPI_COMM_SELF));
   CHECK((got[5] == 3 && got[6] == 4));
+}
+
+TEST_CASE("MPI_Allgatherv on one rank keeps to its place") {
+  const std::array sent{1, 2};
+  std::array<int, 5> got{};
+  const int count = 2;
+  const int place = 3;
+  OK(MPI_Allgatherv(sent.data(), count, MPI_INT, got.data(), &count, &place, MPI_INT, MPI_COMM_SELF));
+  CHECK(got == std::array{0, 0, 0, 1, 2});
+}
+
+TEST_CASE("MPI_Ialltoallw reads one datatype for each rank, however many neighbours there are") {
+  const std::vector<int> ones(20, 1);
+  MPI_Comm grid = MPI_COMM_NULL;
+  OK(MPI_Cart_create(MPI_COMM_SELF, 20, ones.data(), ones.data(), 0, &grid));
+  // What follows the one datatype is no handle.
+  std::array<MPI_Datatype, 40> types{};
+  std::memset(types.data(), 0x55, sizeof types);
+  types[0] = MPI_INT;
+  const int sent = 7;
+  const int start = 0;
+  int got = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  OK(MPI_Ialltoallw(&sent, ones.data(), &start, types.data(), &got, ones.data(), &start, types.data(), grid,
+                    &request));
+  OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+  CHECK(got == sent);
+  OK(MPI_Comm_free(&grid));
 }
 
 TEST_CASE("a window lies at its base, whatever that is a multiple of") {

@@ -6,6 +6,29 @@
 
 namespace {
 
+#if MPI_VERSION >= 5
+// Requests that older back ends have only by emulation, and one whose arrays are kept.
+bool with_attachments(MPI_Comm comm, int number) {
+  std::array<int, 4> got{};
+  std::array<MPI_Request, 5> requests{};
+  static const int one = 1;
+  static const int zero = 0;
+  static const MPI_Datatype type = MPI_INT;
+  MPI_Isendrecv(&number, 1, MPI_INT, 0, 0, got.data(), 1, MPI_INT, 0, 0, comm, requests.data());
+  MPI_Ialltoallw(&number, &one, &zero, &type, &got[1], &one, &zero, &type, comm, &requests[1]);
+  MPI_Ibsend(&number, 1, MPI_INT, 0, 1, comm, &requests[2]);
+  MPI_Recv(&got[2], 1, MPI_INT, 0, 1, comm, MPI_STATUS_IGNORE);
+  MPI_Precv_init(&got[3], 1, 1, MPI_INT, 0, 0, comm, MPI_INFO_NULL, &requests[3]);
+  MPI_Psend_init(&number, 1, 1, MPI_INT, 0, 0, comm, MPI_INFO_NULL, &requests[4]);
+  MPI_Startall(2, &requests[3]);
+  MPI_Pready(0, requests[4]);
+  MPI_Waitall(5, requests.data(), MPI_STATUSES_IGNORE);
+  MPI_Request_free(&requests[3]);
+  MPI_Request_free(&requests[4]);
+  return got == std::array{number, number, number, number};
+}
+#endif
+
 bool one_round(MPI_Comm comm, int number) {
   int received = -1;
   int sum = 1;
@@ -39,6 +62,11 @@ TEST_CASE("threads use requests, callbacks and errors at once" * doctest::test_s
     for (MPI_Comm comm : comms) {
       threads.emplace_back([&wrong, comm] {
         for (int i = 0; i < 3000; ++i) wrong += one_round(comm, i) ? 0 : 1;
+#if MPI_VERSION >= 5
+        // Long pauses between them let the route close and open again.
+        MPI_Comm_attach_buffer(comm, MPI_BUFFER_AUTOMATIC, 0);
+        for (int i = 0; i < 9000; ++i) wrong += (i % 300 < 5 ? with_attachments : one_round)(comm, i) ? 0 : 1;
+#endif
       });
     }
   }

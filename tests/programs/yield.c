@@ -1,5 +1,5 @@
-/* Preloaded by scripts/conformance. Debian's MPICH spins while it waits, so with more ranks than cores each
- * message would take a whole time slice. */
+/* Preloaded where a test has many ranks. Debian's MPICH spins while it waits, so with more ranks than cores
+ * each message would take a whole time slice. */
 #include <dlfcn.h>
 #include <sched.h>
 

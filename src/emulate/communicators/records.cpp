@@ -37,7 +37,10 @@ std::uint64_t mixed(std::uint64_t first, std::uint64_t second) {
 }
 
 void keep_record(MPI_Comm comm, std::shared_ptr<Carrier> carrier, std::uint64_t name, MPI_Session session) {
-  auto record = Record(new CommRecord{std::move(carrier), name, session});
+  auto record = std::make_shared<CommRecord>();
+  record->carrier = std::move(carrier);
+  record->name = name;
+  record->session = session;
   const std::lock_guard lock(the<Records>().mutex);
   std::swap(the<Records>().of_comm[comm], record);
 }

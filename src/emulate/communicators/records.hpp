@@ -26,7 +26,7 @@ struct CommRecord {
   MPI_Session session = MPI_SESSION_NULL;
 
   std::atomic<std::uint64_t> children = 0;
-  std::map<std::tuple<int, int, bool>, std::uint64_t> channels{};  // how many, by peer, tag and direction
+  std::map<std::tuple<int, int, bool>, std::uint64_t> channels;  // how many, by peer, tag and direction
 };
 
 // Null if there is nothing to know.

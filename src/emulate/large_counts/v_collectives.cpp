@@ -8,6 +8,7 @@
 #include <numeric>
 #include <optional>
 
+#include "abi/abis.hpp"
 #include "common/lengths.hpp"
 #include "emulate/collectives/schedule.hpp"
 #include "emulate/large_counts/count_forms.hpp"
@@ -47,25 +48,35 @@ class Plan {
   // No rank has more than `most_blocks` in a buffer.
   Plan(const Form& form, int most_blocks) : form_(form), largest_block_(INT_MAX / std::max(most_blocks, 1)) {}
 
-  static Plan among_peers(const Form& form, int peers) {
-    return {form, is_inter(form.comm) ? std::max(peers, length::members(form.comm)) : peers};
+  static Plan among_peers(const Form& form) {
+    if (form.comm == MPI_COMM_NULL || form.comm == nullptr) return {form, 0};
+    const int members = result_of<int>(back_end.Comm_size, form.comm);
+    const bool is_inter = result_of<int>(back_end.Comm_test_inter, form.comm) != 0;
+    const int peers = is_inter ? result_of<int>(back_end.Comm_remote_size, form.comm) : members;
+    Plan plan(form, std::max(peers, members));
+    plan.inward = plan.outward = peers;
+    plan.is_inter = is_inter;
+    return plan;
   }
   // A rank cannot know how many neighbours another has, so this is a generous guess. With more, a call can
   // fail.
   static Plan among_neighbours(const Form& form) {
     Plan plan(form, 256);
     plan.has_topology_ = true;
+    plan.inward = length::in_degree(form.comm);
+    plan.outward = length::out_degree(form.comm);
     return plan;
   }
 
-  static bool is_inter(MPI_Comm comm) {
-    return comm != MPI_COMM_NULL && comm != nullptr && result_of<int>(back_end.Comm_test_inter, comm) != 0;
-  }
+  int inward = 0, outward = 0;  // peers
+  bool is_inter = false;
+
   void allow_any_block() { largest_block_ = INT_MAX; }
 
   // The block goes to, or comes from, each of the peers from `first` to before `end`.
   int narrow(const One& one, Use use, int first, int end) {
     if (one.buffer == MPI_IN_PLACE || first < 0) return 0;
+    if (one.count >= 0 && is_surely_small(one.count, one.type)) return static_cast<int>(one.count);
     const MPI_Count bytes = bytes_in(one.count, one.type);
     if (!is_too_large(bytes)) return narrow_count(one.count, bytes);
     for (int i = first; i < end; ++i) pass_on_channel(i, one.buffer, {one.count, 0, one.type}, use);
@@ -76,8 +87,8 @@ class Plan {
   PlainMany narrow(const Many<Count, Place>& many, int blocks, Use use, int unused_block = -1) {
     if (many.counts == nullptr || many.places == nullptr) return {many.buffer, nullptr, nullptr, many.type};
     if constexpr (std::is_same_v<Count, int>) {
-      if (blocks == 0 ||
-          !is_too_large(bytes_in(*std::max_element(many.counts, many.counts + blocks), many.type))) [[likely]]
+      const MPI_Count most = blocks == 0 ? 0 : *std::max_element(many.counts, many.counts + blocks);
+      if (is_surely_small(most, many.type) || !is_too_large(bytes_in(most, many.type))) [[likely]]
         return many;
     }
     return rewrite(many, blocks, use, unused_block);
@@ -90,6 +101,12 @@ class Plan {
   }
 
  private:
+  // It saves asking for the size of a predefined datatype, which is at most 32 bytes.
+  [[nodiscard]] bool is_surely_small(MPI_Count count, MPI_Datatype type) const {
+    return count <= largest_block_ / 32 &&
+           reinterpret_cast<std::uintptr_t>(type) < abi::Standard::predefined_limit;
+  }
+
   // Without channels all ranks leave it to the back end, as far as their counts fit.
   [[nodiscard]] bool is_too_large(MPI_Count bytes) const {
     return bytes > largest_block_ && has_channels(form_.comm);
@@ -202,7 +219,7 @@ PlainMany narrow_at_root(Plan& plan, const Many<Count, Place>& many, Use use, bo
 constexpr auto gather = [](auto plain, const void* sendbuf, MPI_Count count, MPI_Datatype type, void* recvbuf,
                            auto* counts, auto* places, MPI_Datatype recvtype, int root, auto... last) {
   const Form form(last...);
-  Plan plan = Plan::among_peers(form, length::peers(form.comm));
+  Plan plan = Plan::among_peers(form);
   const int sent = plan.narrow(One{sendbuf, count, type}, Use::sent, root, root + 1);
   const PlainMany received = narrow_at_root(plan, Many{recvbuf, counts, places, recvtype}, Use::received,
                                             sendbuf == MPI_IN_PLACE, root, form.comm);
@@ -216,7 +233,7 @@ constexpr auto scatter = [](auto plain, const void* sendbuf, auto* counts, auto*
                             MPI_Datatype sendtype, void* recvbuf, MPI_Count count, MPI_Datatype type,
                             int root, auto... last) {
   const Form form(last...);
-  Plan plan = Plan::among_peers(form, length::peers(form.comm));
+  Plan plan = Plan::among_peers(form);
   const PlainMany sent = narrow_at_root(plan, Many{sendbuf, counts, places, sendtype}, Use::sent,
                                         recvbuf == MPI_IN_PLACE, root, form.comm);
   const int received = plan.narrow(One{recvbuf, count, type}, Use::received, root, root + 1);
@@ -230,15 +247,13 @@ constexpr auto gather_all = [](auto plain, const void* sendbuf, MPI_Count count,
                                void* recvbuf, auto* counts, auto* places, MPI_Datatype recvtype,
                                auto... last) {
   const Form form(last...);
-  const int inward = among_neighbours ? length::in_degree(form.comm) : length::peers(form.comm);
-  Plan plan = among_neighbours ? Plan::among_neighbours(form) : Plan::among_peers(form, inward);
+  Plan plan = among_neighbours ? Plan::among_neighbours(form) : Plan::among_peers(form);
   // Here every rank knows the total, and the back end's own algorithm is worth keeping.
-  if (!among_neighbours && counts != nullptr && !Plan::is_inter(form.comm) &&
-      fits(bytes_in(std::accumulate(counts, counts + inward, MPI_Count{0}), recvtype)))
+  if (!among_neighbours && counts != nullptr && !plan.is_inter &&
+      fits(bytes_in(std::accumulate(counts, counts + plan.inward, MPI_Count{0}), recvtype)))
     plan.allow_any_block();
-  const int sent = plan.narrow(One{sendbuf, count, type}, Use::sent, 0,
-                               among_neighbours ? length::out_degree(form.comm) : inward);
-  const PlainMany received = plan.narrow(Many{recvbuf, counts, places, recvtype}, inward,
+  const int sent = plan.narrow(One{sendbuf, count, type}, Use::sent, 0, plan.outward);
+  const PlainMany received = plan.narrow(Many{recvbuf, counts, places, recvtype}, plan.inward,
                                          sendbuf == MPI_IN_PLACE ? Use::gathered_in_place : Use::received);
   plan.carry_out([&](const Form& part) {
     part.call(plain, sendbuf, sent, type, writable(received), received.counts, received.places,
@@ -252,11 +267,10 @@ constexpr auto exchange = [](auto plain, const void* sendbuf, auto* sendcounts, 
                              MPI_Datatype recvtype, auto... last) {
   const Form form(last...);
   const bool in_place = sendbuf == MPI_IN_PLACE;
-  const int inward = among_neighbours ? length::in_degree(form.comm) : length::peers(form.comm);
-  const int outward = among_neighbours ? length::out_degree(form.comm) : in_place ? 0 : inward;
-  Plan plan = among_neighbours ? Plan::among_neighbours(form) : Plan::among_peers(form, inward);
-  const PlainMany sent = plan.narrow(Many{sendbuf, sendcounts, sendplaces, sendtype}, outward, Use::sent);
-  const PlainMany received = plan.narrow(Many{recvbuf, counts, places, recvtype}, inward,
+  Plan plan = among_neighbours ? Plan::among_neighbours(form) : Plan::among_peers(form);
+  const PlainMany sent =
+      plan.narrow(Many{sendbuf, sendcounts, sendplaces, sendtype}, in_place ? 0 : plan.outward, Use::sent);
+  const PlainMany received = plan.narrow(Many{recvbuf, counts, places, recvtype}, plan.inward,
                                          in_place ? Use::exchanged_in_place : Use::received);
   plan.carry_out([&](const Form& part) {
     part.call(plain, sent.buffer, sent.counts, sent.places, sent.type, writable(received), received.counts,

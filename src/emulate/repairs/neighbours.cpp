@@ -7,7 +7,6 @@
 #include <map>
 
 #include "emulate/collectives/form.hpp"
-#include "emulate/repairs/topologies.hpp"
 
 namespace mpimux::emulate {
 namespace {
@@ -85,21 +84,48 @@ std::vector<int> rearranged(const Neighbours& neighbours, Order order) {
   return blocks;
 }
 
-// False if the call can go to the back end as it is.
-bool exchange_in_order(const void* sendbuf, const Side& sent, void* recvbuf, const Side& received,
-                       const Form& form) {
-  const Neighbours neighbours(form.comm);
-  if (!has_repeats(neighbours.sources)) return false;
-  const std::vector<int> blocks = rearranged(neighbours, order_of(form, neighbours.is_grid));
-  exchange_with_neighbours(
-      back_end, sendbuf, sent, recvbuf, [&](int i) { return received(blocks[i]); }, form);
-  return true;
+// An attribute of each communicator in which this rank has a repeated neighbour.
+struct Repeats {
+  bool is_grid;
+  std::array<std::vector<int>, 3> blocks_by_order;
+};
+
+int keyval() {
+  static const int made = [] {
+    const auto copy = [](MPI_Comm, int, void*, void* original, void* duplicate, int* flag) {
+      *flag = 1;
+      return guarded(
+          [&] { *static_cast<Repeats**>(duplicate) = new Repeats(*static_cast<Repeats*>(original)); });
+    };
+    const auto forget = [](MPI_Comm, int, void* repeats, void*) {
+      delete static_cast<Repeats*>(repeats);
+      return MPI_SUCCESS;
+    };
+    int number = MPI_KEYVAL_INVALID;
+    check(back_end.Comm_create_keyval(copy, forget, &number, nullptr));
+    return number;
+  }();
+  return made;
+}
+
+void note_repeats(MPI_Comm comm) {
+  const Neighbours neighbours(comm);
+  if (!has_repeats(neighbours.sources)) return;
+  check(back_end.Comm_set_attr(
+      comm, keyval(),
+      new Repeats{neighbours.is_grid,
+                  {rearranged(neighbours, Order::right), rearranged(neighbours, Order::forward),
+                   rearranged(neighbours, Order::reversed)}}));
+  rearranging.open();
 }
 
 // A buffer is described by two arguments in the uniform call, and by three in the others.
 template <std::size_t per_side, class... Arguments>
 int in_order(int (*next)(Arguments...), Arguments... arguments) {
   const std::tuple all{arguments...};
+  const Repeats* repeats = nullptr;
+  if (result_of<int>(back_end.Comm_get_attr, std::get<MPI_Comm>(all), keyval(), &repeats) == 0)
+    return next(arguments...);
   const auto side = [&]<std::size_t first, std::size_t... nth>(std::index_sequence<nth...>) {
     return blocks_of(std::get<first + nth>(all)...);
   };
@@ -108,17 +134,21 @@ int in_order(int (*next)(Arguments...), Arguments... arguments) {
   }
   (std::make_index_sequence<sizeof...(Arguments) - 2 * per_side - 2>{});
   constexpr auto described = std::make_index_sequence<per_side>{};
-  const bool is_done =
-      exchange_in_order(std::get<0>(all), side.template operator()<1>(described), std::get<per_side + 1>(all),
-                        side.template operator()<per_side + 2>(described), form);
-  return is_done ? MPI_SUCCESS : next(arguments...);
+  const auto& blocks = repeats->blocks_by_order[static_cast<int>(order_of(form, repeats->is_grid))];
+  const Side received = side.template operator()<per_side + 2>(described);
+  exchange_with_neighbours(
+      back_end, std::get<0>(all), side.template operator()<1>(described), std::get<per_side + 1>(all),
+      [&](int i) { return received(blocks[i]); }, form);
+  return MPI_SUCCESS;
 }
 
 }  // namespace
 
 void order_repeated_neighbours() {
-  on_new_topology([](MPI_Comm comm) {
-    if (has_repeats(Neighbours(comm).sources)) rearranging.open();
+  wrap_each<&Table::Cart_create, &Table::Cart_sub, &Table::Graph_create, &Table::Dist_graph_create,
+            &Table::Dist_graph_create_adjacent>(Stage::repair, [](auto next, auto... arguments) {
+    check(next(arguments...));
+    note_repeats(*argument_of_type<MPI_Comm*>(arguments...));
   });
   wrap_each<&Table::Neighbor_alltoall, &Table::Ineighbor_alltoall, &Table::Neighbor_alltoall_init,
             &Table::Neighbor_alltoall_c, &Table::Ineighbor_alltoall_c, &Table::Neighbor_alltoall_init_c>(
