@@ -34,9 +34,14 @@ Other options go to that launcher unchanged. `mpimux list` shows the MPIs.
 
 int mpiexec(const Words& arguments) {
   const std::string only = arguments.size() == 1 ? arguments[0] : "";
-  if (only == "-h" || only == "-help" || only == "--help") return fmt::print("{}", mpiexec_help), 0;
-  if (only == "-V" || only == "-version" || only == "--version")
-    return fmt::print("mpiexec (mpimux) {}\n", MPIMUX_VERSION), 0;
+  if (only == "-h" || only == "-help" || only == "--help") {
+    fmt::print("{}", mpiexec_help);
+    return 0;
+  }
+  if (only == "-V" || only == "-version" || only == "--version") {
+    fmt::print("mpiexec (mpimux) {}\n", MPIMUX_VERSION);
+    return 0;
+  }
   const Job job = parse_mpiexec(arguments);
   // These options may set the very variables that choose the MPI.
   for (const auto& variables :

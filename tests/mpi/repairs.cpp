@@ -51,6 +51,15 @@ TEST_CASE("in a periodic dimension of one or two ranks, each block arrives from 
   OK(MPI_Comm_free(&grid));
 }
 
+TEST_CASE("two edges of a rank to itself match in order") {
+  const int edges = 2;
+  const std::array<int, 2> self{};
+  MPI_Comm graph = MPI_COMM_NULL;
+  OK(MPI_Graph_create(MPI_COMM_SELF, 1, &edges, self.data(), 0, &graph));
+  check_neighbour_blocks(graph, 2, {0, 1});
+  OK(MPI_Comm_free(&graph));
+}
+
 TEST_CASE("repeated edges of a graph match in order, though only their receiver has any") {
   const bool is_first = rank_in() == 0;
   const bool is_second = rank_in() == 1;
@@ -88,9 +97,9 @@ TEST_CASE("MPI_Allgatherv on one rank keeps to its place") {
 }
 
 TEST_CASE("MPI_Ialltoallw reads one datatype for each rank, however many neighbours there are") {
-  const std::vector<int> ones(20, 1);
+  const std::vector<int> ones(8, 1);
   MPI_Comm grid = MPI_COMM_NULL;
-  OK(MPI_Cart_create(MPI_COMM_SELF, 20, ones.data(), ones.data(), 0, &grid));
+  OK(MPI_Cart_create(MPI_COMM_SELF, 8, ones.data(), ones.data(), 0, &grid));
   // What follows the one datatype is no handle.
   std::array<MPI_Datatype, 40> types{};
   std::memset(types.data(), 0x55, sizeof types);

@@ -48,7 +48,7 @@ class Plan {
   // No rank has more than `most_blocks` in a buffer.
   Plan(const Form& form, int most_blocks) : form_(form), largest_block_(INT_MAX / std::max(most_blocks, 1)) {}
 
-  static Plan among_peers(const Form& form) {
+  [[gnu::always_inline]] static Plan among_peers(const Form& form) {
     if (form.comm == MPI_COMM_NULL || form.comm == nullptr) return {form, 0};
     const int members = result_of<int>(back_end.Comm_size, form.comm);
     const bool is_inter = result_of<int>(back_end.Comm_test_inter, form.comm) != 0;
@@ -84,7 +84,8 @@ class Plan {
   }
 
   template <class Count, class Place>
-  PlainMany narrow(const Many<Count, Place>& many, int blocks, Use use, int unused_block = -1) {
+  [[gnu::always_inline]] PlainMany narrow(const Many<Count, Place>& many, int blocks, Use use,
+                                          int unused_block = -1) {
     if (many.counts == nullptr || many.places == nullptr) return {many.buffer, nullptr, nullptr, many.type};
     if constexpr (std::is_same_v<Count, int>) {
       const MPI_Count most = blocks == 0 ? 0 : *std::max_element(many.counts, many.counts + blocks);
@@ -96,11 +97,23 @@ class Plan {
 
   template <class Call>
   void carry_out(Call call) {
-    if (schedule_ == nullptr) return call_and_leave_arrays(form_, call);
-    Schedule::carry_out(std::move(schedule_), [&](const Form& part) { call_and_leave_arrays(part, call); });
+    if (extras_ == nullptr) [[likely]]
+      return call(form_);
+    if (extras_->schedule == nullptr) return call_and_leave_arrays(form_, call);
+    Schedule::carry_out(std::move(extras_->schedule),
+                        [&](const Form& part) { call_and_leave_arrays(part, call); });
   }
 
  private:
+  // What most plain calls do without.
+  struct Extras {
+    std::optional<Neighbours> neighbours;
+    std::array<std::unique_ptr<requests::RequestArrays>, 2> arrays;
+    std::unique_ptr<Schedule> schedule;
+  };
+
+  Extras& extras() { return extras_ != nullptr ? *extras_ : *(extras_ = std::make_unique<Extras>()); }
+
   // It saves asking for the size of a predefined datatype, which is at most 32 bytes.
   [[nodiscard]] bool is_surely_small(MPI_Count count, MPI_Datatype type) const {
     return count <= largest_block_ / 32 &&
@@ -126,11 +139,13 @@ class Plan {
   }
 
   Schedule& schedule() {
-    if (schedule_ == nullptr) schedule_ = std::make_unique<Schedule>(form_);
-    return *schedule_;
+    if (extras().schedule == nullptr) extras_->schedule = std::make_unique<Schedule>(form_);
+    return *extras_->schedule;
   }
 
-  const Neighbours& neighbours() { return neighbours_ ? *neighbours_ : neighbours_.emplace(form_.comm); }
+  const Neighbours& neighbours() {
+    return extras().neighbours ? *extras_->neighbours : extras_->neighbours.emplace(form_.comm);
+  }
 
   void pass_on_channel(int index, const void* buffer, Block block, Use use) {
     const int peer =
@@ -148,7 +163,7 @@ class Plan {
 
   template <class Count, class Place>
   [[gnu::noinline]] PlainMany rewrite(const Many<Count, Place>& many, int blocks, Use use, int unused_block) {
-    auto& arrays = arrays_[use == Use::sent ? 0 : 1] =
+    auto& arrays = extras().arrays[use == Use::sent ? 0 : 1] =
         requests::RequestArrays::make(2 * sizeof(int) * blocks);
     require(arrays != nullptr, MPI_ERR_NO_MEM, form_.comm);
     int* const counts = arrays->template data<int>();
@@ -193,7 +208,7 @@ class Plan {
   template <class Call>
   void call_and_leave_arrays(const Form& form, Call call) {
     call(form);
-    for (auto& arrays : arrays_) {
+    for (auto& arrays : extras_->arrays) {
       if (arrays != nullptr && form.request != nullptr)
         requests::RequestArrays::leave_to(*form.request, form.persistent, std::move(arrays));
     }
@@ -202,9 +217,7 @@ class Plan {
   const Form& form_;
   MPI_Count largest_block_;
   bool has_topology_ = false;
-  std::optional<Neighbours> neighbours_;
-  std::array<std::unique_ptr<requests::RequestArrays>, 2> arrays_;
-  std::unique_ptr<Schedule> schedule_;
+  std::unique_ptr<Extras> extras_;
 };
 
 void* writable(const PlainMany& many) { return const_cast<void*>(many.buffer); }

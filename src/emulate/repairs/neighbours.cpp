@@ -26,7 +26,11 @@ MPI_Comm make_loops(MPI_Comm comm, bool as_grid) {
   auto* group = result_of<MPI_Group>(back_end.Comm_group, comm);
   const int rank = result_of<int>(back_end.Comm_rank, comm);
   auto* own = result_of<MPI_Group>(back_end.Group_incl, group, 1, &rank);
-  auto* alone = result_of<MPI_Comm>(back_end.Comm_create_group, comm, own, 0);
+  // Not from `comm`, whose topology Open MPI 5 would pass on.
+  const bool has_world = result_of<int>(back_end.Initialized) > result_of<int>(back_end.Finalized);
+  auto* alone = has_world ? result_of<MPI_Comm>(back_end.Comm_split, MPI_COMM_SELF, 0, 0)
+                          : result_of<MPI_Comm>(back_end.Comm_create_from_group, own, "mpimux", MPI_INFO_NULL,
+                                                MPI_ERRORS_ARE_FATAL);
   const std::array ones{1, 1};
   const std::array<int, 4> self{};
   auto* loops = as_grid
