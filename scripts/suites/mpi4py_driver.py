@@ -22,7 +22,10 @@ def main(log_name: str, only: str, after: str = "") -> None:
         helpers = importlib.import_module("mpiunittest")
         setattr(helpers, "skipMPI", lambda *_: lambda test: test)
         setattr(helpers, "is_mpi", lambda *_: False)
-    tests = [test for test in cases(unittest.defaultTestLoader.discover(".")) if re.search(only, test.id())]
+    # Some modules call MPI as they are imported, which one named test should not depend on.
+    module = re.match(r"\^(test_\w+)\\\.", only)
+    found = unittest.defaultTestLoader.discover(".", f"{module[1]}.py" if module else "test*.py")
+    tests = [test for test in cases(found) if re.search(only, test.id())]
     first = [test.id() for test in tests].index(after) + 1 if after else 0
     with open(f"{log_name}.{world.rank}", "a", buffering=1) as log:
         for test in tests[first:]:

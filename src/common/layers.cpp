@@ -6,7 +6,6 @@
 #include <span>
 #include <tuple>
 
-#include "dispatch/slots.hpp"
 #include "loader/failure.hpp"
 
 namespace mpimux {
@@ -38,10 +37,10 @@ template <class IsOpen>
 void link(Function function, IsOpen is_open) {
   void* below = back_end[function];
   for (const Layer& layer : layers_of(function)) {
-    if (layer.next != nullptr) publish(*layer.next, below);
+    if (layer.next != nullptr) redirect(*layer.next, below);
     if (layer.late == nullptr || is_open(layer.late)) below = layer.entry;
   }
-  publish(with_emulation[function], below);
+  redirect(with_emulation[function], below);
 }
 
 }  // namespace

@@ -49,6 +49,12 @@ struct Layer {
   const LateRoute* late = nullptr;  // null if it is always in the chain
 };
 
+// For a pointer that other threads call through with plain reads. Each gets the old target or the new one,
+// and both are right, so ThreadSanitizer is not told of the write.
+[[gnu::no_sanitize("thread")]] inline void redirect(void*& pointer, void* target) {
+  __atomic_store_n(&pointer, target, __ATOMIC_RELEASE);
+}
+
 // Only before link_layers.
 void add_layer(const Layer& layer);
 

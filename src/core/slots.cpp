@@ -57,7 +57,7 @@ void refill(Function function) {
   for (const SlotTable& table : registry().tables) {
     // A wrapper stays where it is, and reaches the new chain through PMPI_X.
     if (table.entry != Entry::back_end && !enters_wrapper(table, function))
-      publish((*table.slots)[function], target_for(table, function));
+      redirect((*table.slots)[function], target_for(table, function));
   }
 }
 

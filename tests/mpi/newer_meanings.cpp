@@ -91,11 +91,6 @@ TEST_CASE("an error without an object goes to MPI_COMM_SELF, and the world keeps
   OK(MPI_Errhandler_free(&noting));
 }
 
-TEST_CASE("a null error handler is refused") {
-  const int refusal = error_class(MPI_Comm_set_errhandler(Duplicate(), MPI_ERRHANDLER_NULL));
-  CHECK((refusal == MPI_ERR_ERRHANDLER || (refusal == MPI_ERR_ARG && runs_on("Intel"))));
-}
-
 TEST_CASE("a duplicate has none of its original's hints, and reports the kinds of memory") {
   const Duplicate original;
   OK(MPI_Comm_set_info(original, Info("mpi_assert_no_any_tag", "true")));

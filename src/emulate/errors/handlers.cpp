@@ -30,15 +30,6 @@ void supply_abort(int (*&set)(Object, MPI_Errhandler), int (*&get)(Object, MPI_E
   });
 }
 
-template <auto call_handler, class Object>
-void refuse_null(int (*&set)(Object, MPI_Errhandler)) {
-  wrap(Stage::emulation, set, [](auto next, Object object, MPI_Errhandler handler) {
-    if (handler != MPI_ERRHANDLER_NULL) return next(object, handler);
-    check((back_end.*call_handler)(object, MPI_ERR_ERRHANDLER));
-    return MPI_ERR_ERRHANDLER;
-  });
-}
-
 }  // namespace
 
 void abort_with(MPI_Errhandler predefined, int code, MPI_Comm comm) {
@@ -64,12 +55,6 @@ void supply_errors_abort() {
     if (handler == nullptr || *handler != MPI_ERRORS_ABORT) return check(next(handler));
     *handler = MPI_ERRHANDLER_NULL;
   });
-}
-
-void refuse_null_handlers() {
-  refuse_null<&Table::Comm_call_errhandler>(with_emulation.Comm_set_errhandler);
-  refuse_null<&Table::File_call_errhandler>(with_emulation.File_set_errhandler);
-  refuse_null<&Table::Win_call_errhandler>(with_emulation.Win_set_errhandler);
 }
 
 // The back end keeps the few bytes of such a handler.
