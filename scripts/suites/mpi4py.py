@@ -14,8 +14,10 @@ from pathlib import Path
 
 from suites.common import OUR_FAULT, ROOT, THEIR_FAULT, debian_source
 
-# It wants the module to import MPI_Status_c2f and MPI_Status_f2c, which no library with the standard ABI has.
-BEYOND_STANDARD_ABI = "test_mpiapi.TestMPIAPI.testSymbolCoverage"
+# It compares the module's imports with the version that the MPI reports. A module for the standard ABI cannot import
+# MPI_Status_c2f, and a prebuilt one has only the calls of its own header.
+ABOUT_IMPORTS = "test_mpiapi.TestMPIAPI.testSymbolCoverage"
+AT_START = "start"
 
 
 @dataclass
@@ -91,7 +93,7 @@ def drive(job: Job, work: Path, ranks: int, arguments: list[str], seconds: float
     if process.returncode == 0 and not stood_still:
         return counts, "", ""
     if not lines:
-        sys.exit(f"conformance: mpi4py's tests did not start:\n{text}")
+        return counts, AT_START, text
     errors = re.findall(r"^[\w.]*(?:Error|Exception)\b.*", text, re.M)
     why = "timed out" if stood_still else errors[0] if errors else " ".join(text.split())
     return counts, lines[-1].split()[1], why[:200]
@@ -112,9 +114,11 @@ def run(back_end: str, options: argparse.Namespace) -> Counter[str]:
             counts += more
             if not failed:
                 break
+            if failed == AT_START:
+                sys.exit(f"conformance: mpi4py's tests did not start:\n{why}")
             last = [failed]
-            if options.built_with == "mpimux" and failed == BEYOND_STANDARD_ABI:
-                counts["beyond the standard ABI"] += 1
+            if failed == ABOUT_IMPORTS:
+                counts["about the module's imports"] += 1
                 continue
             _, natively, _ = drive(native_job(work, known[back_end]), work, ranks, [f"^{re.escape(failed)}$"], options.timeout)
             verdict = THEIR_FAULT if natively else OUR_FAULT

@@ -26,6 +26,9 @@ def main(log_name: str, only: str, after: str = "") -> None:
     module = re.match(r"\^(test_\w+)\\\.", only)
     found = unittest.defaultTestLoader.discover(".", f"{module[1]}.py" if module else "test*.py")
     tests = [test for test in cases(found) if re.search(only, test.id())]
+    if os.environ.get("RUN_KNOWN_FAILURES"):
+        for test in tests:
+            getattr(test, "skipdtype", []).clear()
     first = [test.id() for test in tests].index(after) + 1 if after else 0
     with open(f"{log_name}.{world.rank}", "a", buffering=1) as log:
         for test in tests[first:]:

@@ -64,7 +64,7 @@ int split_by_type(decltype(Table::Comm_split_type) next, MPI_Comm comm, int whol
                                                 : MPI_UNDEFINED;
       return back_end.Comm_split(comm, colour, key, made);
     }
-    type = MPI_COMM_TYPE_HW_GUIDED;
+    if (surroundings().release.standard < 41) type = MPI_COMM_TYPE_HW_GUIDED;
   }
   const bool knows_hardware = surroundings().release.standard >= 40;
   if (knows_hardware || (type != MPI_COMM_TYPE_HW_GUIDED && type != MPI_COMM_TYPE_HW_UNGUIDED))
