@@ -106,6 +106,8 @@ def run(back_end: str, options: argparse.Namespace) -> Counter[str]:
         sys.exit(f'conformance: there is no MPI named "{back_end}". Found: {", ".join(known)}.')
     compiler = str(options.prefix / "bin/mpicc") if options.built_with == "mpimux" else f"mpicc.{options.built_with}"
     ours = Job([command, "run", "-b", back_end], built(work, options.built_with, compiler), {})
+    # With shared memory alone, Intel MPI crashes when a test opens a port.
+    os.environ.update(I_MPI_FABRICS="shm:ofi", FI_PROVIDER="tcp")
     counts: Counter[str] = Counter()
     for ranks in options.ranks:
         last: list[str] = []

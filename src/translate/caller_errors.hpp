@@ -18,8 +18,9 @@ template <class Vendor>
 class CallerErrors {
  public:
   [[gnu::noinline]] int to_standard(int code) {
-    if (own_family() != nullptr) return own_family()->to_standard(code);
     const int known = Classes::template to_standard<true>(code);
+    if (own_family() != nullptr && (known == code || !is_newer_than_back_end(known)))
+      return own_family()->to_standard(code);
     if (known != code && known != meaningless) return known;
     if (code == last_code()) return MPI_ERR_LASTCODE;
     const std::lock_guard lock(mutex_);
@@ -28,7 +29,7 @@ class CallerErrors {
   }
 
   [[gnu::noinline]] int to_vendor(int code) {
-    if (own_family() != nullptr) return own_family()->to_vendor(code);
+    if (own_family() != nullptr && !is_newer_than_back_end(code)) return own_family()->to_vendor(code);
     if (code == MPI_ERR_LASTCODE) return last_code();
     std::unique_lock lock(mutex_);
     if (const auto added = added_reverse_.find(code); added != added_reverse_.end()) return added->second;
@@ -74,6 +75,12 @@ class CallerErrors {
   using Classes = Constants<Vendor, kind::ErrorCode>;
   static int last_code() { return Constants<Vendor, kind::Int>::to_vendor(MPI_ERR_LASTCODE); }
   static ErrorCodes* own_family() { return error_codes<Vendor>; }
+
+  // A class that the program's header may have, though the back end lacks it.
+  static bool is_newer_than_back_end(int standard_code) {
+    return own_family()->absent_class(standard_code) != nullptr &&
+           Classes::to_vendor(standard_code) != meaningless;
+  }
 
   // A callback may return a number that is no error code, and gets it back unchanged.
   static inline thread_local int last_stray_number_ = 0;

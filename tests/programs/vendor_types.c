@@ -10,6 +10,9 @@ int main(void) {
 #ifdef MPICH
   int right = MPI_Type_size(MPIX_C_FLOAT16, &size) != MPI_SUCCESS || size == 2 || size == MPI_UNDEFINED;
   right &= MPI_Error_class(MPIX_ERR_REVOKED, &its_class) == MPI_SUCCESS && its_class == MPIX_ERR_REVOKED;
+  right &= MPI_Error_class(MPI_Session_get_num_psets(MPI_SESSION_NULL, MPI_INFO_NULL, &size), &its_class) ==
+               MPI_SUCCESS &&
+           its_class == MPI_ERR_SESSION;
 #else
   int right = MPI_Type_size(MPI_2COMPLEX, &size) != MPI_SUCCESS || size == 16 || size == MPI_UNDEFINED;
   right &= MPI_Allreduce(MPI_IN_PLACE, &its_class, 1, MPI_LOGICAL2, MPI_LOR, MPI_COMM_WORLD) == MPI_SUCCESS;
