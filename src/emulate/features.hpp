@@ -41,6 +41,7 @@ void name_null_handles();
 void order_repeated_neighbours();
 void prepare_parent_groups();
 void query_any_window();
+void refuse_unknown_resources();
 void report_memory_kinds();
 void route_errors_to_self();
 void shield_partitioned_requests();

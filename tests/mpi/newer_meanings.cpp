@@ -149,6 +149,13 @@ TEST_CASE("a rank may stay out of a split by resource") {
   OK(MPI_Comm_free(&made));
 }
 
+TEST_CASE("a split by an unknown resource gives no communicator") {
+  MPI_Comm made = MPI_COMM_WORLD;
+  OK(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_HW_GUIDED, 0, Info("mpi_hw_resource_type", "teapot"),
+                         &made));
+  CHECK(made == MPI_COMM_NULL);
+}
+
 TEST_CASE("logicals of each size can be reduced, and have their own names") {
   const std::array types{MPI_LOGICAL1, MPI_LOGICAL2, MPI_LOGICAL4, MPI_LOGICAL8};
   for (int i = 0; i < 4; ++i) {

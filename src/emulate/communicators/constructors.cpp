@@ -1,6 +1,7 @@
 // The ways to make a communicator that MPI 4 added or changed.
 #include "common/lengths.hpp"
 #include "emulate/objects/infos.hpp"
+#include "loader/environment.hpp"
 
 namespace mpimux::emulate {
 namespace {
@@ -112,6 +113,22 @@ void split_by_resource() {
              [&] { return split_by_type(next, taking_part, length::members(comm), type, key, info, made); });
          back_end.Comm_free(&taking_part);
          return code;
+       });
+}
+
+// For a resource that is not among these, the answer is no communicator.
+void refuse_unknown_resources() {
+  wrap(Stage::repair, with_emulation.Comm_split_type,
+       [](auto next, MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm* made) {
+         const std::string name = loader::lower_case(hint(info, "mpi_hw_resource_type").value_or(""));
+         const auto is_named = [&](const char* resource) { return name.find(resource) != std::string::npos; };
+         const std::array known{
+             "mpi_shared_memory", "machine", "node", "package", "socket", "numa", "cache", "core",
+             "hwthread"};
+         const bool is_guided = type == MPI_COMM_TYPE_HW_GUIDED || type == MPI_COMM_TYPE_RESOURCE_GUIDED;
+         return next(comm,
+                     is_guided && std::none_of(known.begin(), known.end(), is_named) ? MPI_UNDEFINED : type,
+                     key, info, made);
        });
 }
 
