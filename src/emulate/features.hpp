@@ -53,6 +53,7 @@ void widen_neighbour_exchanges();
 
 // And these, which change the back end's own functions, so that a program of its family can still go straight
 // there.
+void ignore_unused_buffer(const loader::Library& library, Table& functions);
 void keep_window_base(const loader::Library& library, Table& functions);
 void pad_types_on_topologies(const loader::Library& library, Table& functions);
 void place_blocks_on_one_rank(const loader::Library& library, Table& functions);

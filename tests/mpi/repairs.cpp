@@ -115,6 +115,17 @@ TEST_CASE("MPI_Ialltoallw reads one datatype for each rank, however many neighbo
   OK(MPI_Comm_free(&grid));
 }
 
+TEST_CASE("the root of a reduction over an intercommunicator needs no send buffer") {
+  if (size_of() != 2) SKIP("it takes two ranks");
+  MPI_Comm between = MPI_COMM_NULL;
+  OK(MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, right(), 0, &between));
+  int value = 5 * rank_in();
+  OK(rank_in() == 0 ? MPI_Reduce(nullptr, &value, 1, MPI_INT, MPI_SUM, MPI_ROOT, between)
+                    : MPI_Reduce(&value, nullptr, 1, MPI_INT, MPI_SUM, 0, between));
+  CHECK(value == 5);
+  OK(MPI_Comm_free(&between));
+}
+
 TEST_CASE("a window lies at its base, whatever that is a multiple of") {
   alignas(16) std::array<int, 8> memory{};
   for (int offset = 0; offset < 4; ++offset) {

@@ -86,7 +86,19 @@ int exchange_later(const void* sendbuf, Counts sendcounts, Counts sendplaces, Ty
   return code;
 }
 
+decltype(Table::Reduce) reduce_in_mpich = nullptr;
+
+// In MPICH's ABI, whose handles pass through untouched. A negative root marks the group that sends nothing.
+int reduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype type, MPI_Op op, int root,
+           MPI_Comm comm) {
+  return reduce_in_mpich(root < 0 ? "unused" : sendbuf, recvbuf, count, type, op, root, comm);
+}
+
 }  // namespace
+
+void ignore_unused_buffer(const loader::Library& /*library*/, Table& functions) {
+  reduce_in_mpich = std::exchange(functions.Reduce, reduce);
+}
 
 // MPICH's MPI_Allgatherv ignores the place.
 void gather_on_one_rank() {
