@@ -31,6 +31,7 @@ void supply_tool_events();
 // The quirks table names these.
 void align_memory();
 void align_windows();
+void allow_long_port_names();
 void answer_errors_at_any_time();
 void drop_hints_in_duplicates();
 void free_handlers_at_any_time();

@@ -1,6 +1,6 @@
-// Tells each rank of a spawn how many error codes it gets, which only the root is given. The adapters convert
-// so many.
+// Connecting to other processes: the room for a port's name, and for a spawn's error codes.
 #include <algorithm>
+#include <string>
 
 #include "common/lengths.hpp"
 #include "emulate/support.hpp"
@@ -17,6 +17,7 @@ MPI_Count length::spawned() { return latest_count; }
 namespace emulate {
 namespace {
 
+// Only the root is given the number of codes, and the adapters of every rank convert so many.
 // A back end need not write the codes, and an adapter then must not convert what was there.
 void share_count(const int* counts, int programs, int root, MPI_Comm comm, int* codes) {
   latest_count = 0;
@@ -28,6 +29,21 @@ void share_count(const int* counts, int programs, int root, MPI_Comm comm, int* 
 }
 
 }  // namespace
+
+// The program's buffer has the standard ABI's size, which is four times MPICH's.
+void allow_long_port_names() {
+  wrap_each<&Table::Open_port, &Table::Lookup_name>(Stage::repair, [](auto next, auto... arguments) {
+    auto* const given = argument_of_type<MPI_Info>(arguments...);
+    auto* info = given == MPI_INFO_NULL ? result_of<MPI_Info>(back_end.Info_create)
+                                        : result_of<MPI_Info>(back_end.Info_dup, given);
+    back_end.Info_set(info, "port_name_size", std::to_string(MPI_MAX_PORT_NAME).c_str());
+    std::tuple all{arguments...};
+    std::get<MPI_Info>(all) = info;
+    const int code = std::apply(next, all);
+    back_end.Info_free(&info);
+    return code;
+  });
+}
 
 void supply_spawning() {
   wrap(Stage::bookkeeping, with_emulation.Comm_spawn,

@@ -1,4 +1,4 @@
-// What boxes need a lock for.
+// What attribute values need a lock for.
 #include "fronts/fortran/attribute_values.hpp"
 
 #include <map>
@@ -37,19 +37,19 @@ AttributeValue* AttributeValue::make_with_lock(AttributeValue* unused, int stand
   if (unused->is_owned()) unused->add_to(all.released);
   const bool owned = all.states.contains(standard_keyval);
   AttributeValue* unshared = nullptr;
-  AttributeValue*& box = owned ? unshared : all.shared[value];
-  if (box != nullptr) return box;
+  AttributeValue*& stored = owned ? unshared : all.shared[value];
+  if (stored != nullptr) return stored;
   if (all.released != nullptr) {
-    box = std::exchange(all.released, all.released->next_released_);
+    stored = std::exchange(all.released, all.released->next_released_);
   } else if (all.first_used < first_count) {
-    box = &first_[all.first_used++];
+    stored = &first_[all.first_used++];
   } else {
-    all.further.insert(box = new AttributeValue);
+    all.further.insert(stored = new AttributeValue);
     has_further_ = true;
   }
-  box->value_ = value;
-  box->owner_ = owned ? standard_keyval : no_owner;
-  return box;
+  stored->value_ = value;
+  stored->owner_ = owned ? standard_keyval : no_owner;
+  return stored;
 }
 
 void AttributeValue::add_to(AttributeValue*& released) {
@@ -62,8 +62,8 @@ bool AttributeValue::is_listed(void* attribute) noexcept {
   return store().further.contains(attribute);
 }
 
-int AttributeValue::release_further(AttributeValue* box) noexcept {
-  return is_further(box) && box->is_owned() ? box->make_spare() : MPI_SUCCESS;
+int AttributeValue::release_further(AttributeValue* stored) noexcept {
+  return is_further(stored) && stored->is_owned() ? stored->make_spare() : MPI_SUCCESS;
 }
 
 int AttributeValue::give_back(AttributeValue* displaced) noexcept {

@@ -1,4 +1,4 @@
-// Boxes hold the values of Fortran's attributes, since C sees such an attribute as the address of its value
+// Stores the values of Fortran's attributes, since C sees such an attribute as the address of its value
 // (MPI 5.0, section 19.3.7). While they fit in the pool, reading one takes no lock, and nor does setting one
 // keyval again and again.
 #pragma once
@@ -12,14 +12,14 @@ namespace mpimux::fortran {
 
 class AttributeValue {
  public:
-  // For a keyval made in Fortran the box is released with its attribute. Nothing tells when another keyval's
-  // attribute goes, so there equal values share a box for good.
+  // For a keyval made in Fortran the value is released with its attribute. Nothing tells when another
+  // keyval's attribute goes, so there equal values share one for good.
   static AttributeValue* make(MPI_Aint value, int standard_keyval) {
-    AttributeValue* box = spare_.exchange(&no_spare_);
-    if (box->owner_ != standard_keyval) [[unlikely]]
-      return make_with_lock(box, standard_keyval, value);
-    box->value_ = value;
-    return box;
+    AttributeValue* stored = spare_.exchange(&no_spare_);
+    if (stored->owner_ != standard_keyval) [[unlikely]]
+      return make_with_lock(stored, standard_keyval, value);
+    stored->value_ = value;
+    return stored;
   }
 
   // Takes any attribute. Fortran sees one that C has set as the address itself.
@@ -31,10 +31,10 @@ class AttributeValue {
 
   // Takes any attribute, also twice. Returns MPI_SUCCESS, so that a delete function can end in it.
   static int release(void* attribute) {
-    auto* box = static_cast<AttributeValue*>(attribute);
-    if (!is_first(box) || !box->is_owned()) [[unlikely]]
-      return release_further(box);
-    return box->make_spare();
+    auto* stored = static_cast<AttributeValue*>(attribute);
+    if (!is_first(stored) || !stored->is_owned()) [[unlikely]]
+      return release_further(stored);
+    return stored->make_spare();
   }
 
   // For a keyval made in Fortran. Takes over the copy of its extra state, until its number is given out
@@ -45,7 +45,7 @@ class AttributeValue {
   static constexpr std::size_t first_count = 4096;
   static constexpr int no_owner = 1;  // no keyval has this number
 
-  // The first boxes are known by their address, and any further ones by a list.
+  // The first ones are known by their address, and any further ones by a list.
   static bool is_first(void* attribute) {
     return reinterpret_cast<std::uintptr_t>(attribute) - reinterpret_cast<std::uintptr_t>(first_) <
            first_count * sizeof(AttributeValue);
@@ -61,7 +61,7 @@ class AttributeValue {
   [[gnu::cold]] static AttributeValue* make_with_lock(AttributeValue* unused, int standard_keyval,
                                                       MPI_Aint value);
   [[gnu::cold]] static bool is_listed(void* attribute) noexcept;
-  [[gnu::cold]] static int release_further(AttributeValue* box) noexcept;
+  [[gnu::cold]] static int release_further(AttributeValue* stored) noexcept;
   [[gnu::cold]] static int give_back(AttributeValue* displaced) noexcept;
   void add_to(AttributeValue*& released);
 
