@@ -32,7 +32,8 @@ const char* mpimux_function_name(int index);
  * NULL if MPI has no such function. */
 const char* mpimux_function_source(const char* function);
 
-/* One sentence for each fault or gap of the back end's that mpimux makes up for; NULL for an index out of range. */
+/* One sentence for each fault or gap of the back end's that mpimux makes up for; NULL for an index out of
+ * range. */
 const char* mpimux_quirk(int index);
 
 #pragma GCC visibility pop
