@@ -51,7 +51,7 @@ struct Layer {
 
 // For a pointer that other threads call through with plain reads. Each gets the old target or the new one,
 // and both are right, so ThreadSanitizer is not told of the write.
-[[gnu::no_sanitize("thread")]] inline void redirect(void*& pointer, void* target) {
+__attribute__((no_sanitize("thread"))) inline void redirect(void*& pointer, void* target) {
   __atomic_store_n(&pointer, target, __ATOMIC_RELEASE);
 }
 

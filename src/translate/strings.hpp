@@ -4,7 +4,6 @@
 
 #include <string_view>
 
-#include "loader/failure.hpp"
 #include "translate/link.hpp"
 
 namespace mpimux::translate {
@@ -24,10 +23,6 @@ class BoundedText : public Converter {
     if (!is_shorter || text_ == nullptr) return;
     const std::size_t length = std::string_view(whole_.data()).copy(text_, room - 1);
     text_[length] = '\0';
-    // Other texts are for people to read.
-    if (row == row_of("MPI_MAX_PORT_NAME") && whole_[length] != '\0')
-      loader::fail(
-          "a port name is longer than this program's MPI_MAX_PORT_NAME. Rebuild it with mpimux's mpicc.");
     if (length_ != nullptr) *length_ = static_cast<int>(length);
   }
 
