@@ -13,9 +13,11 @@ int main(void) {
   right &= MPI_Error_class(MPI_Session_get_num_psets(MPI_SESSION_NULL, MPI_INFO_NULL, &size), &its_class) ==
                MPI_SUCCESS &&
            its_class == MPI_ERR_SESSION;
-#else
+#elif defined(OPEN_MPI)
   int right = MPI_Type_size(MPI_2COMPLEX, &size) != MPI_SUCCESS || size == 16 || size == MPI_UNDEFINED;
   right &= MPI_Allreduce(MPI_IN_PLACE, &its_class, 1, MPI_LOGICAL2, MPI_LOR, MPI_COMM_WORLD) == MPI_SUCCESS;
+#else
+  const int right = size != its_class; /* no other mpi.h has any */
 #endif
   if (right) puts("ok");
   return MPI_Finalize();
