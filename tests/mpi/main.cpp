@@ -20,6 +20,9 @@ namespace {
 int answer_parent(MPI_Comm parent, int argc, char** argv) {
   const std::array<int, 2> answer{size_of(), argc > 1 ? std::stoi(argv[1]) : 0};
   MPI_Send(answer.data(), 2, MPI_INT, 0, 0, parent);
+  // MPICH 5's spawn fails if a child ends while a parent is still connecting, and its disconnect does not
+  // wait.
+  MPI_Barrier(parent);
   MPI_Comm_disconnect(&parent);
   return MPI_Finalize();
 }

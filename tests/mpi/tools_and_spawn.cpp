@@ -66,6 +66,7 @@ TEST_CASE("spawn, with arrays that only the root gives") {
     CHECK(answer == std::array{2, 11 * (child + 1)});
     CHECK(codes[child] == MPI_SUCCESS);
   }
+  OK(MPI_Barrier(children));
   OK(MPI_Comm_disconnect(&children));
   CHECK(children == MPI_COMM_NULL);
 }
