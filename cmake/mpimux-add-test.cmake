@@ -3,7 +3,7 @@
 #
 # Registers the CTest test "name.MPI" for each MPI, or "name.MPI.N" if RANKS has several numbers. The
 # program and the wrappers may be targets. The MPIs are looked for when CTest runs; if there is none,
-# one failing test says so.
+# one failing test says so. A test also fails if its MPI did not serve it.
 function(mpimux_add_test)
   cmake_parse_arguments(PARSE_ARGV 0 test "" "NAME" "COMMAND;RANKS;BACKENDS;WRAPPERS;PROPERTIES")
   if(NOT test_NAME OR NOT DEFINED test_COMMAND OR DEFINED test_UNPARSED_ARGUMENTS)
@@ -32,6 +32,10 @@ function(mpimux_add_test)
     string(APPEND words " [==[${word}]==]")
   endforeach()
   set(properties "")
+  set(skipping "")
+  if(";${test_PROPERTIES}" MATCHES ";SKIP_RETURN_CODE;([0-9]+)")
+    set(skipping "--skip-status=${CMAKE_MATCH_1}")
+  endif()
   foreach(word IN LISTS test_PROPERTIES)
     string(APPEND properties " [==[${word}]==]")
   endforeach()

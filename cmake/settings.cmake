@@ -21,6 +21,7 @@ set(stage_bin ${stage}/${CMAKE_INSTALL_BINDIR})
 set(stage_lib ${stage}/${CMAKE_INSTALL_LIBDIR})
 set(stage_include ${stage}/${CMAKE_INSTALL_INCLUDEDIR})
 file(RELATIVE_PATH BIN_TO_LIB ${stage_bin} ${stage_lib})
+file(RELATIVE_PATH LIB_TO_ETC ${stage_lib} ${stage}/etc)
 file(RELATIVE_PATH BIN_TO_INCLUDE ${stage_bin} ${stage_include})
 
 # Adapters read one ABI's variables as another's, hence no strict aliasing.
@@ -65,11 +66,11 @@ function(mpimux_runtime_library target folder)
 endfunction()
 
 # mpimux_hot_code(TARGET): code that lies under every call. Each generated function must take in all
-# that it names, however many the file holds. Hardening that some distributions switch on would cost
-# every call several instructions.
+# that it names, however many the file holds. The stack protector, which some distributions switch on,
+# would cost every call several instructions.
 function(mpimux_hot_code target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-stack-protector>
-    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=inline-unit-growth=1000;--param=max-inline-insns-auto=60;--param=max-inline-insns-single=200;--param=large-stack-frame=100000;-fno-ipa-icf;-fno-tree-slp-vectorize;-fcf-protection=none>")
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=inline-unit-growth=1000;--param=max-inline-insns-auto=60;--param=max-inline-insns-single=200;--param=large-stack-frame=100000;-fno-ipa-icf;-fno-tree-slp-vectorize>")
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     # Arguments on the stack are then stored, and the stack pointer moves once.
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-maccumulate-outgoing-args>)

@@ -1,5 +1,17 @@
 /* The AArch64 forms of a stub, of the first call's detour and of a callback thunk. */
 
+/* With -mbranch-protection. The property's bits are 1 for BTI and 2 for signed return addresses. */
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+#define MPIMUX_PROTECTION_PROPERTY 0xc0000000
+#define MPIMUX_PROTECTIONS 3
+#endif
+
+.macro landing_pad
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+  hint 34 /* bti c, which also takes a jump through x16 or x17 */
+#endif
+.endm
+
 .macro jump_through slot
   adrp x16, \slot
   ldr x17, [x16, #:lo12:\slot]
@@ -27,6 +39,8 @@
 .macro define_resolve resolver
 resolve:
   .cfi_startproc
+  hint 25 /* paciasp */
+  .cfi_negate_ra_state
   stp x29, x30, [sp, #-208]!
   .cfi_def_cfa_offset 208
   .cfi_offset x29, -208
@@ -40,13 +54,17 @@ resolve:
   .cfi_def_cfa_offset 0
   .cfi_restore x29
   .cfi_restore x30
+  hint 29 /* autiasp */
+  .cfi_negate_ra_state
   br x17
   .cfi_endproc
 .endm
 
 /* A thunk finds its record {bridge, target, context} at a fixed distance from itself. */
 .macro thunk_code distance
-  adr x16, .+\distance
+1:
+  landing_pad
+  adr x16, 1b+\distance
   ldr x17, [x16]
   br x17
 .endm

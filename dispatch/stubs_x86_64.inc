@@ -1,5 +1,17 @@
 /* The x86-64 forms of a stub, of the first call's detour and of a callback thunk. */
 
+/* With -fcf-protection, whose bits are the property's: 1 for IBT and 2 for the shadow stack. */
+#ifdef __CET__
+#define MPIMUX_PROTECTION_PROPERTY 0xc0000002
+#define MPIMUX_PROTECTIONS (__CET__ & 3)
+#endif
+
+.macro landing_pad
+#if defined(__CET__) && (__CET__ & 1)
+  endbr64
+#endif
+.endm
+
 .macro jump_through slot
   jmp *\slot(%rip)
 .endm
@@ -41,6 +53,7 @@ resolve:
 /* A thunk finds its record {bridge, target, context} at a fixed distance from itself. */
 .macro thunk_code distance
 1:
+  landing_pad
   lea 1b+\distance(%rip), %r10
   jmp *(%r10)
 .endm

@@ -9,5 +9,6 @@ hidden_label mpimux_thunk_code
 
 hidden_label mpimux_thunk_bridge
   .cfi_startproc
+  landing_pad
   thunk_bridge
   .cfi_endproc

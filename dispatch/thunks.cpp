@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <map>
 #include <mutex>
+#include <string>
 
 extern "C" {
 [[gnu::visibility("hidden")]] extern const char mpimux_thunk_code[];
@@ -40,17 +40,25 @@ class Thunks {
   }
 
  private:
-  // No page is ever writable and executable at once.
+  // Hardened systems let no memory become executable that has been writable, so the code comes from a file.
+  static bool map_code(char* place, std::size_t size) {
+    std::string copies;
+    while (copies.size() < size) copies.append(mpimux_thunk_code, thunk_size);
+    const int file = memfd_create("mpimux-thunks", MFD_CLOEXEC);
+    if (file < 0) return false;
+    const bool is_mapped = write(file, copies.data(), size) == static_cast<ssize_t>(size) &&
+                           mmap(place, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file, 0) == place;
+    close(file);
+    return is_mapped;
+  }
+
   bool add_page() {
     const auto page = static_cast<std::size_t>(getpagesize());
     void* block =
         mmap(nullptr, record_distance + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block == MAP_FAILED) return false;
     auto* code = static_cast<char*>(block);
-    for (std::size_t at = 0; at < page; at += thunk_size)
-      std::memcpy(code + at, mpimux_thunk_code, thunk_size);
-    __builtin___clear_cache(code, code + page);
-    if (mprotect(code, page, PROT_READ | PROT_EXEC) != 0) {
+    if (!map_code(code, page)) {
       munmap(block, record_distance + page);
       return false;
     }

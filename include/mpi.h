@@ -2,6 +2,11 @@
 #ifndef MPIMUX_MPI_H
 #define MPIMUX_MPI_H
 
+/* The constants are casts in C's form, of which a C++ program's own warning flags must not complain. */
+#if defined(__cplusplus) && __INCLUDE_LEVEL__ > 0
+#pragma GCC system_header
+#endif
+
 #include <stddef.h>
 #include <stdint.h>
 

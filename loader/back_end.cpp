@@ -8,6 +8,7 @@
 
 #include "loader/failure.hpp"
 #include "loader/files.hpp"
+#include "loader/sonames.hpp"
 
 namespace mpimux::loader {
 namespace {
@@ -16,6 +17,7 @@ struct Loaded {
   Library library;
   std::vector<Library> fronts;
   std::vector<Library> settled;  // the fronts, and the back end with its dependencies
+  std::vector<Library> strays;   // another Open MPI's helper libraries, which the program names itself
   std::recursive_mutex mutex;
 };
 
@@ -23,13 +25,29 @@ Loaded* loaded = nullptr;
 
 void* open_plugin(const char* path, int flags);
 
+std::vector<Library> stray_helpers() {
+  auto found = Library::all();
+  std::erase_if(found, [](const Library& each) {
+    const std::string name = name_in(each.path());
+    return (!name.starts_with("libopen-pal.") && !name.starts_with("libopen-rte.")) ||
+           std::find(loaded->settled.begin(), loaded->settled.end(), each) != loaded->settled.end();
+  });
+  return found;
+}
+
+// Such helpers are in the global scope, where the back end would bind to them before its own.
+bool is_shadowed(const char* symbol) {
+  return std::any_of(loaded->strays.begin(), loaded->strays.end(),
+                     [&](const Library& stray) { return stray.contains(dlsym(RTLD_DEFAULT, symbol)); });
+}
+
 void isolate(const Library& object) {
   // Only Open MPI has plugins that call MPI. Elsewhere dlopen must keep its caller, whose run path it uses.
   void* const opener = loaded->library.find("opal_dl_open");
   const bool opens_plugins = opener != nullptr && object.contains(opener);
   object.rebind([&](std::string_view name) -> void* {
     if (opens_plugins && name == "dlopen") return reinterpret_cast<void*>(open_plugin);
-    return is_mpi_symbol(name) ? loaded->library.find(name.data()) : nullptr;
+    return is_mpi_symbol(name) || is_shadowed(name.data()) ? loaded->library.find(name.data()) : nullptr;
   });
 }
 
@@ -80,22 +98,24 @@ Library load_back_end(const Choice& choice, const std::vector<Library>& fronts) 
   const FloatingPointTrapsOff traps_off;
   preload();
   try {
-    loaded = new Loaded{Library::open(choice.installation.library), fronts, {}, {}};
+    loaded = new Loaded{Library::open(choice.installation.library), fronts, {}, {}, {}};
   } catch (const Failure& failure) {
     throw Failure(choice.refusal(failure.what()));
   }
   loaded->settled = loaded->library.closure(fronts);
+  loaded->strays = stray_helpers();
   std::for_each(loaded->settled.begin(), loaded->settled.end(), isolate);
   loaded->settled.insert(loaded->settled.end(), fronts.begin(), fronts.end());
   return loaded->library;
 }
 
-std::vector<std::string> other_mpis(const Library& back_end) {
+std::vector<std::string> other_mpis() {
   std::vector<std::string> paths;
   for (const Library& library : Library::all()) {
-    if (library == back_end || !name_in(library.path()).starts_with("libmpi")) continue;
-    const auto other = Installation::of_library(library.path());
-    if (other.fault.empty()) paths.push_back(other.library);
+    // A front may have been loaded under an MPI's path, but keeps its own soname.
+    if (meaning_of(library.soname()).is_c_library &&
+        std::find(loaded->settled.begin(), loaded->settled.end(), library) == loaded->settled.end())
+      paths.push_back(resolved(library.path()));
   }
   return paths;
 }

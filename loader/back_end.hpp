@@ -19,8 +19,8 @@ Library load_back_end(const Choice& choice, const std::vector<Library>& fronts);
 // Whether a symbol belongs to an MPI's public interface.
 bool is_mpi_symbol(std::string_view name);
 
-// The paths of the MPIs in this process other than the back end.
-std::vector<std::string> other_mpis(const Library& back_end);
+// The paths of the MPIs in this process other than the back end, once that is loaded.
+std::vector<std::string> other_mpis();
 
 // MPIs and their network libraries divide by zero while they start, so traps are off for that time.
 // Threads that they start inherit the setting.

@@ -39,11 +39,10 @@ bool goes_with(const Installation& installation, const std::string& launcher_ven
   return installation.identity.lineage == launcher_vendor;
 }
 
-std::vector<Installation> beside_launcher() {
-  const std::string program = launcher_executable();
-  if (program.empty()) return {};
-  auto found = installations_in(parent_of(parent_of(program)));
-  for (auto& each : found) each.why = concat("installed beside ", program);
+std::vector<Installation> beside(const std::optional<Launcher>& launcher) {
+  if (!launcher || launcher->executable.empty()) return {};
+  auto found = installations_in(parent_of(parent_of(launcher->executable)));
+  for (auto& each : found) each.why = concat("installed beside ", launcher->executable);
   return found;
 }
 
@@ -62,10 +61,8 @@ Installation by_name(const std::string& name, const Setting& wanted) {
     return each.name == name || qualified_name(each) == name;
   };
   if (auto found = first_found(suits)) return *found;
-  if (detect_launcher()) {
-    for (const auto& each : beside_launcher()) {
-      if (suits(each)) return each;
-    }
+  for (const auto& each : beside(detect_launcher())) {
+    if (suits(each)) return each;
   }
   throw Failure("no MPI named ", wanted.quoted(), ". ", found_names(),
                 hint_if_in_current_folder(wanted.value), " ", see_list);
@@ -106,6 +103,9 @@ Installation by_setting(const Setting& wanted) {
     return installation;
   }
   if (value.ends_with(".so") || value.find(".so.") != std::string::npos) return by_file_name({value}, wanted);
+  for (const auto& each : named_installations()) {
+    if (canonical_name(each.name) == canonical_name(value)) return each;
+  }
   return by_name(canonical_name(value), wanted);
 }
 
@@ -115,12 +115,11 @@ Installation by_channel(const Setting& channel) {
   return by_file_name({concat("libmpich", channel.value, ".so"), concat("libmpich", lower, ".so")}, channel);
 }
 
-std::optional<Choice> by_launcher() {
-  const auto launcher = detect_launcher();
+std::optional<Choice> by_launcher(const std::optional<Launcher>& launcher) {
   if (!launcher || launcher->vendor.empty()) return std::nullopt;
   const auto suits = [&](const Installation& each) { return goes_with(each, launcher->vendor); };
   const std::string origin = concat("the MPI of ", launcher->name, " (MPI_DLL_NAME is not set)");
-  for (const auto& each : beside_launcher()) {
+  for (const auto& each : beside(launcher)) {
     if (suits(each)) return Choice{each, origin};
   }
   // In a container the launcher's files may be out of sight.
@@ -128,9 +127,29 @@ std::optional<Choice> by_launcher() {
   return std::nullopt;
 }
 
-Choice by_default() {
-  auto found = first_found([](auto& each) { return each.fault.empty() && each.name.starts_with("mpich"); });
-  if (!found) found = first_found([](auto& each) { return each.fault.empty(); });
+// The MPI of the active conda environment or of a loaded module. PATH also has the system's, which does not
+// count.
+std::optional<Installation> activated(const std::function<bool(const Installation&)>& suits) {
+  for (const Place& place : places_in_environment()) {
+    if (place.folder == "/usr" || place.folder == "/usr/local") continue;
+    for (Installation& each : installations_in(place.folder)) {
+      each.why = concat("found under ", place.folder, ", ", place.why);
+      if (each.prefix() != "/usr" && each.prefix() != "/usr/local" && suits(each)) return each;
+    }
+  }
+  return std::nullopt;
+}
+
+Choice by_default(ProcessInterface interface) {
+  const auto suits = [&](const Installation& each) {
+    return each.fault.empty() && (interface == ProcessInterface::unknown ||
+                                  each.identity.speaks_pmix == (interface == ProcessInterface::pmix));
+  };
+  auto found = activated(suits);
+  if (!found) found = first_found([&](auto& each) { return suits(each) && each.name.starts_with("mpich"); });
+  if (!found) found = first_found(suits);
+  // The check of the job's size then names the cause.
+  if (!found && interface != ProcessInterface::unknown) return by_default(ProcessInterface::unknown);
   if (!found) found = first_found([](auto&) { return true; });
   if (!found) {
     throw Failure(
@@ -141,11 +160,13 @@ Choice by_default() {
 }
 
 Choice choose(const Setting& wanted) {
-  if (!wanted.empty()) return {by_setting(wanted), wanted.quoted()};
+  if (!wanted.empty() && !wanted.is_from_site) return {by_setting(wanted), wanted.quoted()};
   if (const Setting channel = setting(variable::channel); !channel.empty())
     return {by_channel(channel), channel.quoted()};
-  if (auto launched = by_launcher()) return *launched;
-  return by_default();
+  const auto launcher = detect_launcher();
+  if (auto launched = by_launcher(launcher)) return *launched;
+  if (!wanted.empty()) return {by_setting(wanted), wanted.quoted()};
+  return by_default(launcher ? launcher->interface : ProcessInterface::unknown);
 }
 
 std::string find_listed(const std::string& name, const Setting& list, const std::string& own_folder) {
@@ -178,6 +199,7 @@ Choice choose_back_end(const Setting& wanted) {
 
 std::vector<std::string> find_libraries(const Setting& list, const std::string& own_folder) {
   std::vector<std::string> paths;
+  if (lower_case(list.value) == no_libraries) return paths;
   for (const auto& name : list.items()) {
     const std::string path = resolved(find_listed(name, list, own_folder));
     try {

@@ -17,9 +17,12 @@ struct Choice {
   [[nodiscard]] std::string refusal(std::string_view cause) const;
 };
 
-// `wanted` is MPI_DLL_NAME or an option in its place. If it is empty, MPICH_CHANNEL decides, then the
-// launcher, then the default.
+// `wanted` is MPI_DLL_NAME or an option in its place. docs/choosing.md lists what decides if it is empty, or
+// only the site's.
 Choice choose_back_end(const Setting& wanted);
+
+// An empty variable would leave a site's list in force, so this word stands for the empty list.
+inline constexpr const char* no_libraries = "none";
 
 // The resolved paths of a list of wrappers or of libraries to preload, each once. A name that is not a
 // path is looked for in `own_folder` first.

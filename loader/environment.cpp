@@ -1,10 +1,14 @@
 // Reads the environment.
 #include "loader/environment.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 #include "loader/failure.hpp"
+#include "loader/site.hpp"
 
 namespace mpimux::loader {
 namespace {
@@ -19,9 +23,20 @@ std::string_view trim(std::string_view text) {
 
 const char* raw_variable(const char* name) { return secure_getenv(name); }
 
+std::vector<std::string> variables_beginning(std::string_view prefix) {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    if (name.starts_with(prefix) && raw_variable(name.c_str()) != nullptr) names.push_back(name);
+  }
+  return names;
+}
+
 Setting setting(const char* name) {
   const char* value = raw_variable(name);
-  return {name, value == nullptr ? "" : clean(value)};
+  Setting given{name, value == nullptr ? "" : clean(value)};
+  if (!given.empty() || !is_for_sites(name)) return given;
+  return site().find(name).value_or(given);
 }
 
 std::string clean(std::string_view text) {

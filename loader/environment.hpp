@@ -17,12 +17,20 @@ inline constexpr const char* preload = "MPIMUX_PRELOAD";
 inline constexpr const char* debug = "MPIMUX_DEBUG";
 inline constexpr const char* check_launcher = "MPIMUX_CHECK_LAUNCHER";
 inline constexpr const char* output = "MPIMUX_OUTPUT";
+inline constexpr const char* names = "MPIMUX_NAMES";
+inline constexpr const char* site_file = "MPIMUX_CONFIG";
+inline constexpr const char* evidence = "MPIMUX_EVIDENCE";
+
+// Those that a site's file may set.
+inline constexpr const char* of_a_site[] = {back_end, search_path, names,          wrappers,
+                                            preload,  output,      check_launcher, debug};
 }  // namespace variable
 
-// A value, and where it came from: a variable or a command-line option.
+// A value, and where it came from: a variable, the site's file or a command-line option.
 struct Setting {
   std::string source;
   std::string value;
+  bool is_from_site = false;
 
   [[nodiscard]] bool empty() const { return value.empty(); }
   // The colon-separated items, each cleaned, without the empty ones.
@@ -33,11 +41,15 @@ struct Setting {
   [[nodiscard]] std::string quoted() const;
 };
 
-// Cleaned. Empty if the variable is unset, and always in a setuid or setgid program.
+// Cleaned. Where the variable is empty, and always in a setuid or setgid program, the site's file may give
+// the value.
 Setting setting(const char* name);
 
 // Exactly as set, or null.
 const char* raw_variable(const char* name);
+
+// The names of those that are set and begin with this.
+std::vector<std::string> variables_beginning(std::string_view prefix);
 
 // Drops what files and shells leave around a value (spaces, CR, a pair of quotes), and expands "~/".
 std::string clean(std::string_view text);

@@ -1,10 +1,13 @@
 // Asks the file system.
 #include "loader/files.hpp"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <climits>
 #include <cstdlib>
 
@@ -35,6 +38,32 @@ std::string parent_of(std::string_view path) {
 }
 
 std::string name_in(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+
+std::optional<std::string> read_text(const std::string& path, std::size_t most_bytes) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return std::nullopt;
+  std::string text;
+  char buffer[4096];
+  ssize_t size = 0;
+  while (text.size() <= most_bytes && (size = read(descriptor, buffer, sizeof buffer)) > 0)
+    text.append(buffer, size);
+  const int error = size < 0 ? errno : EFBIG;
+  close(descriptor);
+  if (size == 0) return text;
+  errno = error;
+  return std::nullopt;
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    lines.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+  }
+  return lines;
+}
 
 std::string literal(std::string_view text) {
   std::string escaped;

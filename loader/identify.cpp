@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "loader/failure.hpp"
+#include "loader/sonames.hpp"
 
 namespace mpimux::loader {
 namespace {
@@ -26,7 +27,10 @@ class Symbols {
 
 constexpr std::string_view front_marker = "mpimux_front";
 
-Abi abi_of(const Symbols& symbols) {
+Abi abi_of(const Symbols& symbols, bool is_named_standard) {
+  if (is_named_standard && !symbols.defines("PMPI_Abi_get_version"))
+    throw Failure("has a draft of the standard ABI, such as MPICH 4.3's, and not that of MPI 5.0");
+  if (is_named_standard) return Abi::standard;
   if (symbols.defines("MPIR_Dup_fn")) return Abi::mpich;
   // The standard ABI has no Fortran handle conversions, whoever implements it.
   if (symbols.mentions("ompi_mpi_comm_world") && symbols.defines("PMPI_Comm_c2f")) return Abi::openmpi;
@@ -52,26 +56,42 @@ Identity identify_mpi(const std::string& path) {
   const Symbols symbols(elf);
   if (symbols.defines(front_marker)) throw Failure("is mpimux's own front library, not a back end");
   if (!symbols.defines("PMPI_Init")) throw Failure("is not an MPI library: it does not define PMPI_Init");
-  const Abi abi = abi_of(symbols);
-  return {abi, lineage_of(symbols, abi)};
+  const auto sonames = elf.strings(DT_SONAME);
+  const Abi abi = abi_of(symbols, !sonames.empty() && sonames[0].starts_with("libmpi_abi."));
+  const std::string lineage = lineage_of(symbols, abi);
+  const auto needed = elf.strings(DT_NEEDED);
+  const bool links_pmix =
+      std::any_of(needed.begin(), needed.end(), [](auto name) { return name.starts_with("libpmix."); });
+  return {abi, lineage, lineage == "openmpi" || links_pmix};
 }
 
-std::optional<Abi> abi_of_soname(std::string_view soname) {
-  if (!soname.starts_with("libmpi")) return std::nullopt;
-  if (soname.starts_with("libmpi_abi.")) return Abi::standard;
-  if (soname.ends_with(".so.40")) return Abi::openmpi;
-  if (soname.ends_with(".so.12") || soname == "libmpi.so.0" || soname == "libmpifort.so.0") return Abi::mpich;
-  return std::nullopt;
+std::string_view mpi_needed_by(const Elf& elf) {
+  for (const std::string_view needed : elf.strings(DT_NEEDED)) {
+    if (meaning_of(needed.data()).family != Family::none || needed.starts_with("libmpimux_fortran."))
+      return needed;
+  }
+  return {};
 }
 
 std::optional<Abi> abi_used_by(const Elf& elf) {
-  for (const std::string_view needed : elf.strings(DT_NEEDED)) {
-    if (const auto abi = abi_of_soname(needed)) return abi;
-  }
+  const std::string_view needed = mpi_needed_by(elf);
+  if (needed.starts_with("libmpi_abi.") || needed.starts_with("libmpimux_")) return Abi::standard;
+  const Family family = meaning_of({needed.data(), needed.size()}).family;
+  if (family == Family::mpich) return Abi::mpich;
+  if (family == Family::openmpi) return Abi::openmpi;
   const Symbols symbols(elf);
-  if (symbols.mentions("ompi_mpi_")) return Abi::openmpi;
-  if (symbols.mentions("MPIR_")) return Abi::mpich;
+  if (symbols.mentions("ompi_mpi_") || symbols.mentions("mpi_fortran_")) return Abi::openmpi;
+  if (symbols.mentions("MPIR_") || family == Family::ask_contents) return Abi::mpich;
   return std::nullopt;
+}
+
+bool calls_mpi(const Elf& elf) {
+  const auto symbols = elf.symbols();
+  return std::any_of(symbols.begin(), symbols.end(), [](const Elf::Symbol& each) {
+    const std::string_view name =
+        each.name.substr(each.name.starts_with('P') || each.name.starts_with('p') ? 1 : 0);
+    return !each.defined() && (name.starts_with("MPI_") || name.starts_with("mpi_"));
+  });
 }
 
 }  // namespace mpimux::loader

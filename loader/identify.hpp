@@ -4,19 +4,16 @@
 #include <optional>
 #include <string>
 
+#include "loader/abi.hpp"
 #include "loader/elf.hpp"
 
 namespace mpimux::loader {
 
-enum class Abi { standard, mpich, openmpi };
-
-inline const char* name_of(Abi abi) {
-  return abi == Abi::mpich ? "mpich" : abi == Abi::openmpi ? "openmpi" : "standard";
-}
-
 struct Identity {
   Abi abi = Abi::standard;
   std::string lineage;  // the vendor, but mpich for MVAPICH: mpich, openmpi, intel or other
+  bool speaks_pmix =
+      false;  // and not PMI; no build of these MPIs takes both from srun without further settings
 };
 
 // The text of a Failure completes "the file ...".
@@ -30,6 +27,11 @@ bool is_part_of_mpimux(const Elf& elf);
 
 // The ABI of the MPI that an object uses, where its imports or its dependencies' names tell.
 std::optional<Abi> abi_used_by(const Elf& elf);
-std::optional<Abi> abi_of_soname(std::string_view soname);
+
+// Whether it imports any MPI function, in C's spelling or Fortran's.
+bool calls_mpi(const Elf& elf);
+
+// The first of its dependencies that is a part of an MPI, or empty.
+std::string_view mpi_needed_by(const Elf& elf);
 
 }  // namespace mpimux::loader

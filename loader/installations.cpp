@@ -11,8 +11,9 @@ namespace mpimux::loader {
 namespace {
 
 // Probing these is much cheaper than listing a system's library folder.
-constexpr const char* library_names[] = {"libmpich.so.12", "libmpi.so.12", "libmpi.so.40",   "libmpi.so.0",
-                                         "libmpi.so",      "libmpich.so",  "libmpi_abi.so.1"};
+constexpr const char* library_names[] = {"libmpich.so.12", "libmpi.so.12",    "libmpi.so.40",
+                                         "libmpi.so.0",    "libmpi.so",       "libmpich.so",
+                                         "libmpi_cray.so", "libmpi_ibm.so.3", "libmpi_abi.so.1"};
 
 // A broken library's contents cannot say whose it is.
 std::string vendor_by_file_name(const std::string& path) {
@@ -123,6 +124,26 @@ std::vector<Installation> installations_in(const std::string& place) {
   return found;
 }
 
+std::vector<Installation> named_installations() {
+  const Setting list = setting(variable::names);
+  std::vector<Installation> named;
+  for (const std::string& item : list.items()) {
+    const std::size_t equals = std::min(item.find('='), item.size() - 1);
+    const std::string name = lower_case(clean(item.substr(0, equals)));
+    const std::string path = clean(item.substr(equals + 1));
+    if (name.empty() || name.find_first_of("/ ,;\t") != std::string::npos || !path.starts_with('/')) {
+      throw Failure(
+          "cannot use ", Setting{list.source, item}.quoted(),
+          ". Write one word and a full path for each MPI, as in fast=/opt/mpich-5:debug=/opt/openmpi-dbg.");
+    }
+    const auto found = is_folder(path) ? installations_in(path) : std::vector{Installation::of_library(path)};
+    named.push_back(found.empty() ? Installation{name, path, {}, "holds no MPI library", ""} : found.front());
+    named.back().name = name;
+    named.back().why = concat("named in ", list.source);
+  }
+  return named;
+}
+
 void search_installations(const std::function<bool(const Installation&)>& visit) {
   std::vector<Installation> found;
   std::vector<std::string> seen;
@@ -142,11 +163,18 @@ void search_installations(const std::function<bool(const Installation&)>& visit)
     });
     if (finished) return;
   }
+  for (const Installation& each : named_installations()) {
+    if (visit(each)) return;
+  }
 }
 
 std::vector<Installation> all_installations() {
   std::vector<Installation> all;
   search_installations([&](const Installation& installation) {
+    // A named one takes the place of its twin, and of any other with its name.
+    std::erase_if(all, [&](const Installation& each) {
+      return each.library == installation.library || each.name == installation.name;
+    });
     all.push_back(installation);
     return false;
   });

@@ -30,7 +30,10 @@ struct Installation {
 // listed only when alone.
 std::vector<Installation> installations_in(const std::string& place);
 
-// Goes through the usual places in order, until `visit` returns true.
+// Those of MPIMUX_NAMES.
+std::vector<Installation> named_installations();
+
+// Goes through the usual places in order and then through the named ones, until `visit` returns true.
 void search_installations(const std::function<bool(const Installation&)>& visit);
 std::vector<Installation> all_installations();
 

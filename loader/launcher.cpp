@@ -1,12 +1,13 @@
 // Recognises launchers by the variables that they set and by their processes.
+//
+// Variables are inherited, even by a batch job that a rank submits. So where several launchers have left
+// theirs, the nearest ancestor process decides.
 #include "loader/launcher.hpp"
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
-#include <cstdio>
-#include <cstring>
 
 #include "loader/files.hpp"
 
@@ -17,10 +18,11 @@ struct Marker {
   const char *variable, *name, *vendor, *job_size;
 };
 
-// A launcher that runs inside a Slurm job starts its daemons as a step, so Slurm comes last.
+// A launcher that runs inside a Slurm job starts its daemons as a step, so Slurm comes after the vendors.
 constexpr Marker markers[] = {
     {"I_MPI_HYDRA_UUID", "Intel MPI's mpiexec", "intel", "PMI_SIZE"},
-    {"HYDI_CONTROL_FD", "MPICH's mpiexec (Hydra)", "mpich", "PMI_SIZE"},
+    // Unlike HYDI_CONTROL_FD, this is also set when ssh or srun has started the proxy.
+    {"MPI_LOCALNRANKS", "MPICH's mpiexec (Hydra)", "mpich", "PMI_SIZE"},
     {"PRTE_LAUNCHED", "Open MPI 5's mpiexec", "openmpi", "OMPI_COMM_WORLD_SIZE"},
     {"OMPI_MCA_orte_launch", "Open MPI 4's mpiexec", "openmpi", "OMPI_COMM_WORLD_SIZE"},
     {"OMPI_COMM_WORLD_SIZE", "Open MPI's mpiexec", "openmpi", "OMPI_COMM_WORLD_SIZE"},
@@ -31,65 +33,93 @@ constexpr Marker markers[] = {
 constexpr std::string_view launcher_programs[] = {
     "hydra_pmi_proxy", "mpiexec.hydra", "orterun", "orted", "prte", "prted", "prterun", "mpirun", "mpiexec"};
 
-// The shell of `salloc` or `srun --pty`, and a batch script, are steps whose commands run alone.
-// Slurm gives the batch, extern and interactive steps ids above SLURM_MAX_NORMAL_STEP_ID, 0xfffffff0.
-bool is_slurm_shell() {
-  const std::string step = setting("SLURM_STEP_ID").value;
-  unsigned long id = 0;
-  const auto parsed = std::from_chars(step.data(), step.data() + step.size(), id);
-  return !setting("SLURM_PTY_PORT").empty() ||
-         (!step.empty() && (parsed.ec != std::errc() || id > 0xfffffff0));
+bool is_set(const char* name) { return !setting(name).empty(); }
+
+unsigned long number_in(std::string_view text) {
+  unsigned long number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
 }
 
-std::string executable_of(pid_t process) { return resolved("/proc/" + std::to_string(process) + "/exe"); }
+std::string file_of(pid_t process, const char* name) {
+  return "/proc/" + std::to_string(process) + "/" + name;
+}
+
+// Counted as in proc(5), from the fourth on. Nothing if the process is gone or hidden.
+std::optional<unsigned long> status_field(pid_t process, int wanted) {
+  const std::string line = read_text(file_of(process, "stat"), 4096).value_or("");
+  // The second field is the name in parentheses, which may hold anything.
+  std::size_t at = line.rfind(')');
+  for (int field = 2; field < wanted && at != std::string::npos; ++field) at = line.find(' ', at + 1);
+  return at == std::string::npos ? std::nullopt : std::optional(number_in(line.substr(at + 1)));
+}
+
+struct Ancestor {
+  pid_t process = 0;
+  std::string executable;  // a vendor's launcher
+  std::string slurm_step;  // or the title of Slurm's daemon, as "slurmstepd: [12.batch]"
+};
+
+Ancestor nearest_launcher() {
+  const bool in_slurm = is_set("SLURM_JOB_ID");
+  for (pid_t process = getppid(); process > 0; process = parent_of_process(process)) {
+    const std::string executable = resolved(file_of(process, "exe"));
+    if (std::count(std::begin(launcher_programs), std::end(launcher_programs), name_in(executable)) != 0)
+      return {process, executable, ""};
+    const std::string title = in_slurm ? read_text(file_of(process, "cmdline"), 1 << 16).value_or("") : "";
+    if (title.starts_with("slurmstepd: [")) return {0, "", title.substr(0, title.find(']') + 1)};
+  }
+  return {};
+}
+
+// A batch script, and the shell of `salloc` or of `srun --pty`, are tasks whose commands run alone.
+bool is_slurm_shell(const Ancestor& nearest) {
+  if (number_in(setting("SLURM_PROCID").value) != 0) return false;
+  // Steps that such a shell starts inherit the variable, and have no terminal.
+  constexpr int terminal_field = 7;
+  const auto task = static_cast<pid_t>(number_in(setting("SLURM_TASK_PID").value));
+  if (is_set("SLURM_PTY_PORT") && status_field(task, terminal_field) != 0UL) return true;
+  if (const std::string& step = nearest.slurm_step; !step.empty())
+    return step.ends_with(".batch]") || step.ends_with(".interactive]") || step.ends_with(".extern]");
+  // A site may hide the daemon. Those three steps have ids above SLURM_MAX_NORMAL_STEP_ID, but a batch job's
+  // is its submitter's. If this is a step's first rank after all, its other ranks notice what is wrong.
+  return number_in(setting("SLURM_STEP_ID").value) > 0xfffffff0 || setting("ENVIRONMENT").value == "BATCH";
+}
+
+ProcessInterface offered_interface() {
+  // An outer step may have left PMIx's variables.
+  if (is_set("PMIX_RANK") && setting("SLURM_MPI_TYPE").value != "pmi2") return ProcessInterface::pmix;
+  return is_set("PMI_SIZE") ? ProcessInterface::pmi : ProcessInterface::unknown;
+}
+
+bool fits(const Marker& marker, const Ancestor& nearest) {
+  const std::string_view vendor = marker.vendor;
+  if (!nearest.slurm_step.empty()) return vendor.empty();
+  const bool both_families = is_set("PMI_SIZE") && is_set("OMPI_COMM_WORLD_SIZE");
+  if (!both_families || nearest.executable.empty()) return true;
+  return (vendor == "openmpi") == (name_in(nearest.executable).find("hydra") == std::string::npos);
+}
 
 }  // namespace
 
-pid_t parent_of_process(pid_t process) {
-  FILE* file = std::fopen(("/proc/" + std::to_string(process) + "/stat").c_str(), "re");
-  if (file == nullptr) return 0;
-  char line[256] = {};
-  const std::size_t size = std::fread(line, 1, sizeof line - 1, file);
-  std::fclose(file);
-  // "pid (name) state parent ...", where the name may hold anything.
-  const char* name_end = std::strrchr(line, ')');
-  pid_t parent = 0;
-  if (name_end != nullptr && name_end + 4 < line + size) std::from_chars(name_end + 4, line + size, parent);
-  return parent;
-}
+pid_t parent_of_process(pid_t process) { return static_cast<pid_t>(status_field(process, 4).value_or(0)); }
 
-int Launcher::ranks() const {
-  int count = 0;
-  std::from_chars(job_size.value.data(), job_size.value.data() + job_size.value.size(), count);
-  return count;
-}
+int launcher_process() { return nearest_launcher().process; }
+
+int Launcher::ranks() const { return static_cast<int>(number_in(job_size.value)); }
 
 std::optional<Launcher> detect_launcher() {
-  // One launcher's script may run another's; then the nearer process decides.
-  const bool nested = !setting("PMI_SIZE").empty() && !setting("OMPI_COMM_WORLD_SIZE").empty();
-  const std::string nearest = nested ? name_in(launcher_executable()) : "";
-  const bool under_open_mpi = !nearest.empty() && nearest.find("hydra") == std::string::npos;
+  const auto is_marked = [](const Marker& marker) { return is_set(marker.variable); };
+  if (std::none_of(std::begin(markers), std::end(markers), is_marked)) return std::nullopt;
+  const Ancestor nearest = nearest_launcher();
   for (const Marker& marker : markers) {
-    if (setting(marker.variable).empty() || (under_open_mpi && std::string_view(marker.vendor) != "openmpi"))
-      continue;
-    if (std::string_view(marker.variable).starts_with("SLURM") && is_slurm_shell()) return std::nullopt;
-    return Launcher{marker.name, marker.vendor, setting(marker.job_size)};
+    if (!is_marked(marker) || !fits(marker, nearest)) continue;
+    if (*marker.vendor != '\0')
+      return Launcher{marker.name, marker.vendor, setting(marker.job_size), nearest.executable};
+    if (is_set("SLURM_JOB_ID") && is_slurm_shell(nearest)) return std::nullopt;
+    return Launcher{marker.name, "", setting(marker.job_size), "", offered_interface()};
   }
   return std::nullopt;
-}
-
-int launcher_process() {
-  for (pid_t process = getppid(); process > 0; process = parent_of_process(process)) {
-    if (std::count(std::begin(launcher_programs), std::end(launcher_programs),
-                   name_in(executable_of(process))) != 0)
-      return process;
-  }
-  return 0;
-}
-
-std::string launcher_executable() {
-  const int process = launcher_process();
-  return process == 0 ? "" : executable_of(process);
 }
 
 }  // namespace mpimux::loader

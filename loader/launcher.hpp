@@ -8,22 +8,27 @@
 
 namespace mpimux::loader {
 
+// How an MPI learns of its job from the launcher.
+enum class ProcessInterface { unknown, pmi, pmix };
+
 struct Launcher {
   std::string name;    // for messages
   std::string vendor;  // whose MPI it comes with; empty for Slurm and unknown launchers
   Setting job_size;
+  std::string executable;  // of its nearest process; empty for Slurm, and if that is out of sight
+  ProcessInterface interface = ProcessInterface::unknown;
 
   // The number of ranks that it started, or 0 if it does not say.
   [[nodiscard]] int ranks() const;
 };
 
+// It may read /proc.
 std::optional<Launcher> detect_launcher();
 
 // 0 if the process is gone.
 int parent_of_process(int process);
 
-// The nearest ancestor process that belongs to a launcher, or 0; and its executable, or empty.
+// The nearest ancestor process that belongs to a vendor's launcher, or 0.
 int launcher_process();
-std::string launcher_executable();
 
 }  // namespace mpimux::loader

@@ -103,6 +103,11 @@ std::vector<Library> Library::all() {
   return libraries;
 }
 
+const char* Library::soname() const {
+  const auto names = Elf::loaded(*object_).strings(DT_SONAME);
+  return names.empty() ? "" : names[0].data();
+}
+
 void* Library::find(const char* symbol) const { return dlsym(object_, symbol); }
 
 bool Library::contains(const void* address) const { return containing(address) == *this; }

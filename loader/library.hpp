@@ -23,6 +23,8 @@ class Library {
   explicit Library(void* handle);
 
   [[nodiscard]] const char* path() const { return object_->l_name; }
+  // Empty if it has none.
+  [[nodiscard]] const char* soname() const;
   [[nodiscard]] const link_map& object() const { return *object_; }
   bool operator==(const Library&) const = default;
 

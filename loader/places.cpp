@@ -27,18 +27,23 @@ void add_prefixes_on_path(std::vector<Place>& places) {
 
 }  // namespace
 
-std::vector<Place> usual_places() {
+std::vector<Place> places_in_environment() {
   std::vector<Place> places;
-  for (const auto& folder : setting(variable::search_path).items())
-    places.push_back({folder, "in MPI_DLL_PATH"});
-  const auto add_variable = [&](const char* name) {
+  add_prefixes_on_path(places);
+  for (const char* name : {"CONDA_PREFIX", "I_MPI_ROOT", "CRAY_MPICH_DIR", "LD_LIBRARY_PATH"}) {
     for (const auto& folder : setting(name).items()) {
       if (folder[0] == '/') places.push_back({folder, concat("in ", name)});
     }
-  };
-  add_prefixes_on_path(places);
-  for (const char* name : {"CONDA_PREFIX", "I_MPI_ROOT", "CRAY_MPICH_DIR", "LD_LIBRARY_PATH"})
-    add_variable(name);
+  }
+  return places;
+}
+
+std::vector<Place> usual_places() {
+  std::vector<Place> places;
+  const Setting search_path = setting(variable::search_path);
+  for (const auto& folder : search_path.items())
+    places.push_back({folder, concat("in ", search_path.source)});
+  for (auto& place : places_in_environment()) places.push_back(std::move(place));
   for (const char* folder : {"/usr", "/usr/lib64/mpich", "/usr/lib64/openmpi", "/usr/lib64/mvapich2",
                              "/usr/local", "/opt/intel/oneapi/mpi/latest"}) {
     places.push_back({folder, "a system folder"});

@@ -16,6 +16,9 @@ struct Place {
 // MPI_DLL_PATH names it.
 std::vector<Place> usual_places();
 
+// Those of them that a conda environment or a module may have added, among the system's on PATH.
+std::vector<Place> places_in_environment();
+
 // The folders under a place that may hold libraries, itself included.
 std::vector<std::string> library_folders(const std::string& place);
 

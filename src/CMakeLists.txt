@@ -16,6 +16,13 @@ target_include_directories(mpimux_mpi INTERFACE $<BUILD_INTERFACE:${stage_includ
 target_link_libraries(mpimux_mpi PRIVATE mpimux_loader mpimux_stubs mpimux_translate)
 mpimux_runtime_library(mpimux_mpi . EXPORT mpimux)
 
+add_library(mpimux_legacy STATIC fronts/standard/legacy.c)
+set_target_properties(mpimux_legacy PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${stage_lib} EXPORT_NAME legacy)
+target_link_libraries(mpimux_legacy PRIVATE $<BUILD_INTERFACE:mpimux_headers>)
+target_link_libraries(mpimux_mpi INTERFACE mpimux_legacy)
+add_dependencies(mpimux_mpi mpimux_legacy)
+install(TARGETS mpimux_legacy EXPORT mpimux)
+
 add_subdirectory(wrappers)
 if(NOT MPIMUX_CORE_ONLY)
   add_subdirectory(fronts/fortran)

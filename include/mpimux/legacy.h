@@ -1,6 +1,6 @@
 /* Names that real programs use and the standard ABI leaves out: the Fortran handle conversions and
  * the calls that MPI 3.0 removed. All are inline, so a binary that uses them imports only standard
- * symbols. Included by mpi.h. */
+ * symbols. Code that declares one itself gets it from libmpimux_legacy.a. Included by mpi.h. */
 #ifndef MPIMUX_LEGACY_H
 #define MPIMUX_LEGACY_H
 
@@ -146,7 +146,7 @@ MPIMUX_INLINE int mpimux_type_struct_(mpimux_struct_maker_* create, int count, c
     return mpimux_type_struct_(P##Type_create_struct, count, lengths, places, types, made); \
   }
 
-/* mpimux's fronts for prebuilt programs export those that hold in any ABI. */
+/* mpimux's own libraries define them out of line. */
 #ifndef MPIMUX_KEEP_LEGACY_MACROS
 MPIMUX_LEGACY_NAMES(MPI_)
 MPIMUX_LEGACY_NAMES(PMPI_)

@@ -70,7 +70,7 @@ struct Mpich {
   static constexpr int error_class_mask = 0x7f;
 };
 
-// Open MPI 4.1 and 5.
+// Open MPI 4.1 to 6, and what derives from it: Fujitsu's and IBM's.
 struct OpenMpi {
   template <class Kind>
   using Handle = std::intptr_t;

@@ -27,6 +27,14 @@ struct MatrixOptions {
 };
 int matrix(const MatrixOptions& options);
 
+struct TestOptions {
+  Selection selection;
+  int ranks = 2;
+  int skip_status = -1;
+  Words command;
+};
+int run_as_test(const TestOptions& options);
+
 struct ReportOptions {
   std::string folder, html_file, perfetto_file, otf2_folder;
   bool json = false;

@@ -5,6 +5,7 @@
 #include "cli/probe.hpp"
 #include "loader/failure.hpp"
 #include "loader/files.hpp"
+#include "loader/site.hpp"
 
 #include <fmt/format.h>
 
@@ -28,6 +29,7 @@ class Doctor {
     say("Fortran", "mpif.h, mpi and mpi_f08; " + (compiler.empty() ? "mpifort builds the modules on first use"
                                                                    : "modules for " + compiler));
     try {
+      describe_settings();
       const auto choice = loader::choose_back_end(selection_.back_end);
       const auto& installation = choice.installation;
       say("back end", fmt::format("{} ({}, {} ABI)", installation.library, installation.vendor(),
@@ -66,6 +68,18 @@ class Doctor {
     say("PROBLEM", text);
   }
 
+  void describe_settings() const {
+    say("site file", loader::site().path.empty() ? "none" : loader::site().path);
+    for (const std::string name : loader::variable::of_a_site) {
+      const loader::Setting setting = name == loader::variable::back_end   ? selection_.back_end
+                                      : name == loader::variable::wrappers ? selection_.wrappers
+                                                                           : loader::setting(name.c_str());
+      if (!setting.empty())
+        say("setting", fmt::format("{}={} (from {})", name, setting.value,
+                                   setting.source == name ? "the environment" : setting.source));
+    }
+  }
+
   static void describe_route(Probe probed) {
     if (!probed.fault.empty()) throw loader::Failure(probed.fault);
     say("version", probed.version_text);
@@ -92,26 +106,36 @@ class Doctor {
     if (program.empty()) return problem(fmt::format("there is no program \"{}\".", word));
     say("program", loader::resolved(program));
     Variables variables = rank_variables(choice, selection_.wrappers);
-    const Variables redirecting = front_variables(loader::resolved(program), variables);
-    variables.insert(redirecting.begin(), redirecting.end());
+    Variables redirecting = redirection_for(local_job({loader::resolved(program)}, 1).parts, variables);
+    // A program of our own also runs without those.
+    const auto elf = open_if_elf(program);
+    const bool is_own = elf && loader::abi_used_by(*elf) == loader::Abi::standard;
+    if (!is_own) variables.merge(redirecting);
     std::set<std::string> fronts;
     for (const auto& [name, path] : linkage_of(program, variables).libraries) {
       if (path.empty()) problem(fmt::format("it needs {}, which the dynamic linker cannot find.", name));
       if (path.empty() || !loader::name_in(path).starts_with("libmpi")) continue;
+      const std::string library = loader::resolved(path);
+      const auto mpi = loader::Installation::of_library(library);
       if (loader::is_front(loader::Elf::open(path))) {
-        fronts.insert(loader::resolved(path));
-      } else if (loader::Installation::of_library(path).fault.empty() &&
-                 loader::resolved(path) != choice.installation.library) {
+        fronts.insert(library);
+      } else if (mpi.fault.empty() && !is_own && is_switched_by_contents(name, path)) {
+        fronts.insert(own_library(fmt::format("mpimux/fronts/libmpimux_{}.so", name_of(mpi.identity.abi))));
+      } else if (mpi.fault.empty() && mpi.identity.abi == loader::Abi::standard) {
+        problem(fmt::format(
+            "by itself it finds {} before mpimux's library, and stays on that MPI. Start it with mpimux's "
+            "mpiexec, or take that folder off its run path and LD_LIBRARY_PATH.",
+            library));
+      } else if (mpi.fault.empty() && library != choice.installation.library) {
         problem(
             fmt::format("it loads a second MPI, {}, besides the back end {}. Rebuild the library that needs "
                         "it with mpimux's mpicc.",
-                        loader::resolved(path), choice.installation.library));
+                        library, choice.installation.library));
       }
     }
     for (const auto& front : fronts) say("front", front);
     if (fronts.empty()) say("front", "none at start: it is a script, loads MPI later, or uses no MPI");
-    if (!redirecting.empty())
-      say("", "It follows MPI_DLL_NAME only under mpimux run, mpimux's mpiexec or `mpimux env`.");
+    if (!is_own) say("", "It follows MPI_DLL_NAME only under mpimux run, mpimux's mpiexec or `mpimux env`.");
   }
 
   void check_two_ranks(const loader::Choice& choice) {

@@ -3,12 +3,17 @@
 
 #include <string>
 
+#include "cli/process.hpp"
+
 namespace mpimux::cli {
 
-// Hydra writes "host:4" and Open MPI "host slots=4". Either is read; the result is the launcher's.
-std::string respell_host_file(const std::string& text, const std::string& path, bool for_open_mpi);
+enum class Dialect { hydra, intel, open_mpi };
 
-// The path of an unnamed file that holds the respelled text, and that the launcher inherits.
-std::string host_file_for(const std::string& path, bool for_open_mpi);
+// The launcher's option and its value, for "a,b:4".
+Words host_list_option(const std::string& hosts, Dialect dialect);
+
+// The same for a file. Hydra writes "host:4" and Open MPI "host slots=4", and either is read. The launcher
+// inherits an unnamed copy in its own spelling.
+Words host_file_option(const std::string& path, Dialect dialect);
 
 }  // namespace mpimux::cli

@@ -33,6 +33,12 @@ std::string xml_safe(const std::string& bytes) {
   return text;
 }
 
+std::string both_ends_of(const std::string& text) {
+  constexpr std::size_t half = 512 << 10;
+  if (text.size() <= 2 * half) return text;
+  return text.substr(0, half) + "\n[the middle is left out]\n" + text.substr(text.size() - half);
+}
+
 }  // namespace
 
 std::string junit_text(const std::string& program, const std::vector<Run>& runs) {
@@ -46,12 +52,14 @@ std::string junit_text(const std::string& program, const std::vector<Run>& runs)
     test.append_attribute("name") = xml_safe(fmt::format("{} -n {}", run.back_end, run.ranks)).c_str();
     test.append_attribute("time") = fmt::format("{:.3f}", run.outcome.seconds).c_str();
     seconds += run.outcome.seconds;
-    if (!run.outcome.passed()) {
+    if (!run.passed()) {
       ++failures;
-      test.append_child("failure").append_attribute("message") = run.outcome.verdict().c_str();
+      auto failure = test.append_child("failure");
+      failure.append_attribute("message") = run.verdict().c_str();
+      if (run.outcome.passed()) failure.text() = xml_safe(run.doubt).c_str();
     }
-    test.append_child("system-out").text() = xml_safe(run.outcome.output).c_str();
-    test.append_child("system-err").text() = xml_safe(run.outcome.errors).c_str();
+    test.append_child("system-out").text() = xml_safe(both_ends_of(run.outcome.output)).c_str();
+    test.append_child("system-err").text() = xml_safe(both_ends_of(run.outcome.errors)).c_str();
   }
   suite.append_attribute("name") = "mpimux matrix";
   suite.append_attribute("tests") = runs.size();

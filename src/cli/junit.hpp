@@ -9,9 +9,16 @@ struct Run {
   std::string back_end;
   int ranks = 0;
   Outcome outcome;
+  std::string doubt;  // why the back end cannot be said to have served it; empty if it has
+
+  [[nodiscard]] bool passed() const { return outcome.passed() && doubt.empty(); }
+  [[nodiscard]] std::string verdict() const {
+    return outcome.passed() && !passed() ? "not served" : outcome.verdict();
+  }
 };
 
-// Valid XML, whatever bytes the runs printed: those that XML cannot hold appear as \xNN.
+// Valid XML, whatever bytes the runs printed: those that XML cannot hold appear as \xNN. Of each stream it
+// has the first and the last 512 KiB, since libxml2 refuses a text of 10 MB.
 std::string junit_text(const std::string& program, const std::vector<Run>& runs);
 
 }  // namespace mpimux::cli

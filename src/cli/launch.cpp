@@ -5,6 +5,7 @@
 #include "cli/fronts.hpp"
 #include "cli/hosts.hpp"
 #include "cli/job.hpp"
+#include "cli/open_mpi_variables.hpp"
 #include "loader/failure.hpp"
 #include "loader/files.hpp"
 
@@ -25,7 +26,7 @@ std::string path_list(const std::vector<std::string>& paths) {
       throw loader::Failure("the path ", path,
                             " has a colon, which a list of libraries cannot hold. Move the file.");
   }
-  return fmt::format("{}", fmt::join(paths, ":"));
+  return paths.empty() ? loader::no_libraries : fmt::format("{}", fmt::join(paths, ":"));
 }
 
 std::string without_blanks(std::string hosts) {
@@ -61,24 +62,41 @@ std::string hydra_hosts(const Job& job) {
   return fmt::format("{}", fmt::join(placed, ","));
 }
 
-// Launchers disagree on whether a part's variables reach the other parts, so `env` sets them.
-Words part_command(const Part& part, bool alone) {
-  if (alone || part.variables.empty() || part.command.empty()) return part.command;
-  Words words{"/usr/bin/env"};
-  for (const auto& [name, value] : part.variables) words.push_back(loader::concat(name, "=", value));
-  append(words, part.command);
-  const std::string& program = part.command[0];
-  if (find_program(program).empty() && program.find('/') == std::string::npos)
-    words[1 + part.variables.size()] = "./" + program;
+// Every launcher takes a lone colon for the start of the next program, and `env` takes a program with = in
+// its path for a variable. So a shell starts such a command, and gets all other words as its arguments.
+Words through_shell(const Words& command) {
+  Words words{"/bin/sh", "-c", "exec", "sh"};
+  for (const std::string& word : command) {
+    if (word != ":") words.push_back(word);
+    words[2] += word == ":" ? " :" : fmt::format(" \"${{{}}}\"", words.size() - 4);
+  }
   return words;
 }
 
-Words hydra_arguments(const Job& job) {
+// Launchers disagree on whether a part's variables reach the other parts, so `env` sets them.
+Words part_command(const Part& part, bool alone) {
+  Words command = part.command;
+  const bool needs_env = !alone && !part.variables.empty() && !command.empty();
+  const bool has_colon = std::find(command.begin(), command.end(), ":") != command.end();
+  if (!needs_env && !has_colon) return command;
+  // A launcher would look in the working folder.
+  if (find_program(command[0]).empty() && command[0].find('/') == std::string::npos)
+    command[0].insert(0, "./");
+  if (has_colon || command[0].find('=') != std::string::npos) command = through_shell(command);
+  if (!needs_env) return command;
+  Words words{"/usr/bin/env"};
+  for (const auto& [name, value] : part.variables) words.push_back(loader::concat(name, "=", value));
+  append(words, command);
+  return words;
+}
+
+Words hydra_arguments(const Job& job, Dialect dialect) {
   Words words;
   for (const auto& [name, value] : job.variables) append(words, {"-genv", name, value});
-  add_option(words, "-hosts", hydra_hosts(job));
+  if (const std::string hosts = hydra_hosts(job); !hosts.empty())
+    append(words, host_list_option(hosts, dialect));
   for (const Part& part : job.parts) {
-    if (!part.host_file.empty()) add_option(words, "-f", host_file_for(part.host_file, false));
+    if (!part.host_file.empty()) append(words, host_file_option(part.host_file, dialect));
   }
   for (const Part& part : job.parts) {
     if (&part != job.parts.data()) words.emplace_back(":");
@@ -103,8 +121,8 @@ Words open_mpi_arguments(const Job& job) {
     append(words, part.other_options);
     for (const auto& [name, value] : job.variables) append(words, {"-x", loader::concat(name, "=", value)});
     add_option(words, "-n", part.ranks);
-    add_option(words, "--host", part.hosts);
-    if (!part.host_file.empty()) add_option(words, "--hostfile", host_file_for(part.host_file, true));
+    if (!part.hosts.empty()) append(words, host_list_option(part.hosts, Dialect::open_mpi));
+    if (!part.host_file.empty()) append(words, host_file_option(part.host_file, Dialect::open_mpi));
     add_option(words, "--wdir", part.folder.empty() ? "" : loader::resolved(part.folder));
     append(words, part_command(part, job.parts.size() == 1));
   }
@@ -121,7 +139,7 @@ Variables rank_variables(const loader::Choice& choice, const loader::Setting& wr
   if (const auto preload = loader::setting(variable::preload); !preload.empty()) {
     variables[variable::preload] = path_list(loader::find_libraries(preload));
   }
-  for (const char* name : {variable::debug, variable::check_launcher, variable::output}) {
+  for (const char* name : {variable::debug, variable::check_launcher, variable::output, variable::evidence}) {
     if (const auto setting = loader::setting(name); !setting.empty()) variables[name] = setting.value;
   }
   return variables;
@@ -140,18 +158,23 @@ Command launch_command(const loader::Choice& choice, const loader::Setting& wrap
     for (const auto& [name, value] : job.parts[0].variables) job.variables[name] = value;
   }
   Command command{{launcher}, rank_variables(choice, wrappers)};
+  if (const auto own = job.variables.find(variable::evidence); own != job.variables.end())
+    command.variables[own->first] = own->second;
   const bool any_folder =
       std::any_of(job.parts.begin(), job.parts.end(), [](const Part& part) { return !part.folder.empty(); });
   for (Part& part : job.parts) {
     part.hosts = without_blanks(part.hosts);
     // Some launchers take one part's folder as the default for all.
     if (part.folder.empty() && any_folder) part.folder = loader::resolved(".");
-    // The launcher gets these too, as Open MPI 5 gives a spawned process only the launcher's own variables.
-    if (!part.command.empty()) command.variables.merge(front_variables(part.command[0], command.variables));
   }
+  // The launcher gets these too, as Open MPI 5 gives a spawned process only the launcher's own variables.
+  command.variables.merge(redirection_for(job.parts, command.variables));
   for (const auto& [name, value] : command.variables) job.variables[name] = value;
-  append(command.words,
-         installation.identity.lineage == "openmpi" ? open_mpi_arguments(job) : hydra_arguments(job));
+  const std::string& lineage = installation.identity.lineage;
+  if (lineage == "openmpi") merge_into_env_list(job, installation, command.variables);
+  append(command.words, lineage == "openmpi"
+                            ? open_mpi_arguments(job)
+                            : hydra_arguments(job, lineage == "intel" ? Dialect::intel : Dialect::hydra));
   loader::narrate(fmt::format("running {}", fmt::join(command.words, " ")));
   return command;
 }

@@ -25,12 +25,26 @@ Starts a job with the launcher of the MPI that MPI_DLL_NAME chooses.
   -wdir FOLDER           the working folder
   -env NAME VALUE        a variable for this program
   -genv NAME VALUE       a variable for every program
-  -x NAME[=VALUE]        passes a variable on
+  -x NAME[=VALUE]        passes a variable on; -x 'OMP_*' passes several
+  -configfile FILE       takes the programs from a file, one a line; also --app
   --oversubscribe        allows more ranks than slots
   --allow-run-as-root    allows root to start the job
 
 Other options go to that launcher unchanged. `mpimux list` shows the MPIs.
 )";
+
+// Scripts read it to choose their flags, so the launcher that would run has its say too.
+void print_versions() {
+  fmt::print("mpiexec (mpimux) {}\n", MPIMUX_VERSION);
+  std::fflush(stdout);
+  try {
+    const std::string launcher =
+        loader::choose_back_end(loader::setting(variable::back_end)).installation.launcher();
+    if (!launcher.empty()) fmt::print("{}", run_captured({{launcher, "--version"}, {}}, 30).output);
+  } catch (const loader::Failure& failure) {
+    loader::report(failure.what());
+  }
+}
 
 int mpiexec(const Words& arguments) {
   const std::string only = arguments.size() == 1 ? arguments[0] : "";
@@ -39,15 +53,17 @@ int mpiexec(const Words& arguments) {
     return 0;
   }
   if (only == "-V" || only == "-version" || only == "--version") {
-    fmt::print("mpiexec (mpimux) {}\n", MPIMUX_VERSION);
+    print_versions();
     return 0;
   }
   const Job job = parse_mpiexec(arguments);
-  // These options may set the very variables that choose the MPI.
+  // These options may set the very variables that choose the MPI, or ones that mpimux adds to.
   for (const auto& variables :
        {job.variables, job.parts.size() == 1 ? job.parts[0].variables : Variables{}}) {
     for (const auto& [name, value] : variables) {
-      if (name.starts_with("MPI") || name == "LD_LIBRARY_PATH") setenv(name.c_str(), value.c_str(), 1);
+      if (name.starts_with("MPI") || name == "LD_LIBRARY_PATH" || name == "LD_AUDIT" ||
+          name == "GLIBC_TUNABLES" || name == "VALGRIND_OPTS")
+        setenv(name.c_str(), value.c_str(), 1);
     }
   }
   const auto choice = loader::choose_back_end(loader::setting(variable::back_end));
@@ -81,7 +97,7 @@ struct SelectionOptions {
   const auto choice = loader::choose_back_end(selection.back_end);
   if (ranks > 0) replace_process(launch_command(choice, selection.wrappers, local_job(words, ranks)));
   Command command{words, rank_variables(choice, selection.wrappers)};
-  command.variables.merge(front_variables(words[0], command.variables));
+  command.variables.merge(redirection_for(local_job(words, 1).parts, command.variables));
   replace_process(command);
 }
 
@@ -139,6 +155,14 @@ int mpimux(Words arguments) {
       ->expected(1)
       ->type_name("N");
 
+  int skip_status = -1;
+  auto& test_command =
+      *app.add_subcommand("test", "As run -n, but the run counts only if the chosen MPI has served it");
+  options.add_to(test_command);
+  test_command.add_option("-n", ranks, "Start this many ranks (default: 2)")->expected(1)->type_name("N");
+  test_command.add_option("--skip-status", skip_status, "An exit status that needs no MPI call")
+      ->type_name("N");
+
   bool as_json = false;
   bool only_names = false;
   auto& list_command = *app.add_subcommand("list", "List the MPIs that are installed");
@@ -186,7 +210,8 @@ int mpimux(Words arguments) {
   report_command.add_option("--otf2", shown.otf2_folder, "Write an OTF2 archive")->type_name("DIR");
   report_command.add_flag("--json", shown.json, "Print the numbers as JSON in place of the text");
 
-  const bool runs_program = !arguments.empty() && (arguments[0] == "run" || arguments[0] == "matrix");
+  const bool runs_program =
+      !arguments.empty() && (arguments[0] == "run" || arguments[0] == "test" || arguments[0] == "matrix");
   const Words program = runs_program ? take_program(arguments) : Words{};
   try {
     app.parse(Words(arguments.rbegin(), arguments.rend()));
@@ -198,6 +223,8 @@ int mpimux(Words arguments) {
   const auto counts = rank_counts(ranks);
 
   if (run_command) run(options.selection(), counts.empty() ? 0 : counts[0], program);
+  if (test_command)
+    return run_as_test({options.selection(), counts.empty() ? 2 : counts[0], skip_status, program});
   if (list_command) return list(as_json ? ListForm::json : only_names ? ListForm::names : ListForm::table);
   if (doctor_command) return doctor(options.selection(), examined);
   if (env_command) return print_variables(options.selection(), form);
@@ -220,6 +247,8 @@ int main(int argc, char** argv) try {
   const std::string name = mpimux::loader::name_in(argv[0]);
   return name.starts_with("mpiexec") || name.starts_with("mpirun") ? mpimux::cli::mpiexec(arguments)
                                                                    : mpimux::cli::mpimux(arguments);
+} catch (const mpimux::cli::Interrupted& interrupted) {
+  return 128 + interrupted.signal;
 } catch (const std::exception& error) {
   mpimux::loader::fail(error.what());
 }

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "cli/commands.hpp"
-#include "cli/job.hpp"
+#include "cli/evidence.hpp"
 #include "cli/junit.hpp"
 #include "cli/probe.hpp"
 #include "loader/failure.hpp"
@@ -92,7 +92,7 @@ void print_table(const std::vector<Run>& runs, const std::vector<int>& rank_coun
   for (const int ranks : rank_counts) rows[0].push_back(fmt::format("-n {}", ranks));
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (i % rank_counts.size() == 0) rows.push_back({runs[i].back_end});
-    rows.back().push_back(fmt::format("{} ({:.1f} s)", runs[i].outcome.verdict(), runs[i].outcome.seconds));
+    rows.back().push_back(fmt::format("{} ({:.1f} s)", runs[i].verdict(), runs[i].outcome.seconds));
   }
   fmt::print("\n{}\n", table_text(rows));
 }
@@ -114,16 +114,20 @@ int matrix(const MatrixOptions& options) {
   std::size_t failures = 0;
   for (const Column& column : columns) {
     for (const int ranks : options.rank_counts) {
-      const Command command =
-          launch_command(column.choice, options.wrappers, local_job(options.command, ranks));
+      Job job = local_job(options.command, ranks);
+      const Evidence evidence(job);
+      const Command command = launch_command(column.choice, options.wrappers, job);
       fmt::print("[{}/{}] {} -n {} ... ", runs.size() + 1, columns.size() * options.rank_counts.size(),
                  column.name, ranks);
       std::fflush(stdout);
-      runs.push_back({column.name, ranks, run_captured(command, options.timeout_seconds)});
-      const Outcome& outcome = runs.back().outcome;
-      fmt::print("{} ({:.1f} s)\n", outcome.verdict(), outcome.seconds);
-      if (outcome.passed()) continue;
+      Run& run =
+          runs.emplace_back(Run{column.name, ranks, run_captured(command, options.timeout_seconds), ""});
+      run.doubt = evidence.doubt(column.choice.installation.library);
+      const Outcome& outcome = run.outcome;
+      fmt::print("{} ({:.1f} s)\n", run.verdict(), outcome.seconds);
+      if (run.passed()) continue;
       ++failures;
+      if (outcome.passed()) fmt::print("mpimux: {}\n", run.doubt);
       show("standard output", outcome.output);
       show("standard error", outcome.errors);
     }

@@ -1,11 +1,15 @@
 // Reads the arguments of mpiexec. They are no getopt syntax: long options have one dash, some take two
 // values, unknown ones pass through, and a colon starts the next program.
 #include <algorithm>
+#include <cstring>
+#include <deque>
+#include <iomanip>
 #include <optional>
-#include <set>
+#include <sstream>
 #include <utility>
 
 #include "cli/job.hpp"
+#include "cli/launcher_options.hpp"
 #include "loader/failure.hpp"
 #include "loader/files.hpp"
 
@@ -14,79 +18,88 @@ namespace {
 
 using loader::Failure;
 
-// Vendors' options whose values could be mistaken for the program, as in "--map-by node".
-int known_values(const std::string& name) {
-  static const std::set<std::string> two{"mca", "gmca", "omca", "prtemca", "pmixmca", "gpmixmca"};
-  static const std::set<std::string> one{"bind-to",
-                                         "map-by",
-                                         "rank-by",
-                                         "membind",
-                                         "binding",
-                                         "launcher",
-                                         "launcher-exec",
-                                         "bootstrap",
-                                         "bootstrap-exec",
-                                         "rmk",
-                                         "demux",
-                                         "topolib",
-                                         "iface",
-                                         "localhost",
-                                         "configfile",
-                                         "app",
-                                         "tune",
-                                         "am",
-                                         "path",
-                                         "prefix",
-                                         "stdin",
-                                         "output",
-                                         "output-filename",
-                                         "outfile-pattern",
-                                         "errfile-pattern",
-                                         "prepend-pattern",
-                                         "display",
-                                         "launch-agent",
-                                         "debugger",
-                                         "gtool",
-                                         "genvlist",
-                                         "envlist",
-                                         "rankfile",
-                                         "rf",
-                                         "preload-files",
-                                         "report-pid",
-                                         "report-uri"};
-  return two.contains(name) ? 2 : one.contains(name) ? 1 : 0;
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
 }
 
 // Launchers look in the working folder too.
 bool is_program(const std::string& word, const Part& part) {
-  return word.find('/') != std::string::npos || !find_program(word).empty() ||
+  return !find_program(word).empty() ||
          loader::is_executable((part.folder.empty() ? "." : part.folder) + "/" + word);
+}
+
+// The arguments in a file of Hydra's -configfile or of Open MPI's --app: one program a line, with its
+// options.
+Words words_in_file(const std::string& path, const std::string& option) {
+  const auto text = loader::read_text(path, 64 << 20);
+  if (!text) throw Failure("cannot read ", path, " (from ", option, "): ", std::strerror(errno), ".");
+  if (text->find('\0') != std::string::npos)
+    throw Failure(path, " (from ", option, ") is not plain text. Save it as ASCII or UTF-8.");
+  Words words;
+  for (const std::string_view line : loader::lines_of(*text)) {
+    std::istringstream stream{std::string(line)};
+    for (std::string word; (stream >> std::ws).peek() != '#' && stream >> std::quoted(word, '"', '\0');)
+      words.push_back(word);
+    if (words.empty() || words.back() == ":") continue;
+    if (words.back() == "\\") {
+      words.pop_back();
+    } else {
+      words.emplace_back(":");
+    }
+  }
+  if (!words.empty() && words.back() == ":") words.pop_back();
+  return words;
 }
 
 class Parser {
  public:
-  explicit Parser(const Words& arguments) : next_(arguments.begin()), end_(arguments.end()) {}
+  explicit Parser(const Words& arguments) : words_(arguments.begin(), arguments.end()) {}
 
   Job parse() {
     do {
       Part& part = job_.parts.emplace_back();
-      while (at_option()) read_option(part, *next_++);
-      if (next_ != end_ && *next_ == "--") ++next_;
-      while (next_ != end_ && *next_ != ":") part.command.push_back(*next_++);
+      read_options(part);
+      take("--");
+      while (!words_.empty() && words_.front() != ":") part.command.push_back(take());
       if (part.command.empty() && part.other_options.empty()) {
         throw Failure("mpiexec needs a program to run, as in `mpiexec -n 4 ./app`. See `mpiexec --help`.");
       }
-    } while (next_ != end_ && (++next_, true));
+    } while (take(":"));
     return job_;
   }
 
  private:
-  [[nodiscard]] bool at_option() const { return next_ != end_ && next_->starts_with('-') && *next_ != "--"; }
+  [[nodiscard]] bool at_option() const {
+    return !words_.empty() && words_.front().starts_with('-') && words_.front() != "--";
+  }
+
+  std::string take() {
+    std::string word = std::move(words_.front());
+    words_.pop_front();
+    return word;
+  }
+
+  bool take(std::string_view word) {
+    const bool is_next = !words_.empty() && words_.front() == word;
+    if (is_next) words_.pop_front();
+    return is_next;
+  }
+
+  // A file's words follow the options of the command line, and a line of it may have options only.
+  void read_options(Part& part) {
+    do {
+      while (at_option()) read_option(part, take());
+      if (!from_file_.empty() && !words_.empty())
+        throw Failure("name the programs in a file or on the command line, not in both.");
+      words_.insert(words_.end(), from_file_.begin(), from_file_.end());
+      from_file_.clear();
+    } while (at_option() || (has_file_ && take(":")));
+  }
 
   std::string value() {
     if (attached_) return *std::exchange(attached_, std::nullopt);
-    if (next_ == end_) throw Failure("mpiexec's option ", option_, " needs a value.");
-    return *next_++;
+    if (words_.empty()) throw Failure("mpiexec's option ", option_, " needs a value.");
+    return take();
   }
 
   void read_option(Part& part, const std::string& word) {
@@ -94,9 +107,9 @@ class Parser {
     option_ = word.substr(0, equals);
     attached_ = equals == std::string::npos ? std::nullopt : std::optional(word.substr(equals + 1));
     const std::string name = option_.substr(option_.starts_with("--") ? 2 : 1);
-    if (name == "n" || name == "np") {
+    if (name == "n" || name == "np" || name == "c") {
       part.ranks = rank_count(value());
-    } else if (name == "host" || name == "hosts" || name == "H") {
+    } else if (is_among(name, {"H", "host", "hosts", "hostlist", "machines", "machinelist"})) {
       part.hosts += (part.hosts.empty() ? "" : ",") + value();
     } else if (name == "hostfile" || name == "machinefile" || name == "f") {
       part.host_file = value();
@@ -104,6 +117,9 @@ class Parser {
       part.folder = value();
     } else if (name == "env" || name == "genv") {
       assign(name == "env" ? part.variables : job_.variables);
+    } else if (name == "configfile" || name == "app") {
+      if (std::exchange(has_file_, true)) throw Failure("mpiexec takes one ", option_, " only.");
+      from_file_ = words_in_file(value(), option_);
     } else if (name == "x") {
       export_variable(job_.parts.size() == 1 ? job_.variables : part.variables);
     } else if (name == "oversubscribe") {
@@ -131,11 +147,14 @@ class Parser {
     variables[first.substr(0, equals)] = equals == std::string::npos ? value() : first.substr(equals + 1);
   }
 
-  // NAME, or NAME=VALUE
+  // NAME, NAME=VALUE, or PREFIX* for all that begin so
   void export_variable(Variables& variables) {
     const std::string text = value();
     if (const auto equals = text.find('='); equals != std::string::npos) {
       variables[text.substr(0, equals)] = text.substr(equals + 1);
+    } else if (text.ends_with('*')) {
+      for (const auto& name : loader::variables_beginning(text.substr(0, text.size() - 1)))
+        variables[name] = loader::raw_variable(name.c_str());
     } else if (const char* current = loader::raw_variable(text.c_str())) {
       variables[text] = current;
     } else {
@@ -146,14 +165,15 @@ class Parser {
   void pass_through(Part& part, const std::string& word, const std::string& name) {
     part.other_options.push_back(word);
     if (attached_) return;
-    const int values = known_values(name);
-    for (int i = 0; i < values; ++i) part.other_options.push_back(value());
-    const bool has_value = values == 0 && next_ != end_ && !next_->starts_with('-') && *next_ != ":" &&
-                           !is_program(*next_, part);
-    if (has_value) part.other_options.push_back(value());
+    const bool seems_value = !words_.empty() && !words_.front().starts_with('-') && words_.front() != ":" &&
+                             !is_program(words_.front(), part);
+    for (int left = values_after(name).value_or(seems_value ? 1 : 0); left > 0; --left)
+      part.other_options.push_back(value());
   }
 
-  Words::const_iterator next_, end_;
+  std::deque<std::string> words_;
+  Words from_file_;
+  bool has_file_ = false;
   std::string option_;
   std::optional<std::string> attached_;
   Job job_;

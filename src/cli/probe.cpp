@@ -5,7 +5,7 @@
 
 #include <sstream>
 
-#include "loader/environment.hpp"
+#include "loader/choice.hpp"
 
 namespace mpimux::cli {
 namespace {
@@ -30,7 +30,10 @@ std::string version_in(const std::string& text) {
 std::string prober_path() { return own_library("mpimux/prober"); }
 
 Probe probe(const Variables& variables) {
-  const Outcome outcome = run_captured({{prober_path(), "route"}, variables}, 30);
+  Command command{{prober_path(), "route"}, variables};
+  // It is no part of a run that `matrix` may be watching.
+  command.variables[loader::variable::evidence] = "";
+  const Outcome outcome = run_captured(command, 30);
   Probe result;
   if (!outcome.passed()) {
     const auto message = outcome.errors.rfind("mpimux: ");
@@ -64,8 +67,9 @@ Probe probe(const loader::Installation& installation) {
   namespace variable = loader::variable;
   Probe result;
   if (installation.fault.empty()) {
-    result =
-        probe({{variable::back_end, installation.library}, {variable::wrappers, ""}, {variable::debug, ""}});
+    result = probe({{variable::back_end, installation.library},
+                    {variable::wrappers, loader::no_libraries},
+                    {variable::debug, "0"}});
     // The front's message is for one who asked for this MPI; a list needs only the cause.
     if (const auto cause = result.fault.find("cannot be loaded"); cause != std::string::npos) {
       result.fault = result.fault.substr(cause, result.fault.rfind(". Repair") - cause);

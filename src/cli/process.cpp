@@ -21,6 +21,7 @@
 #include "loader/failure.hpp"
 #include "loader/files.hpp"
 #include "loader/launcher.hpp"
+#include "loader/site.hpp"
 
 namespace mpimux::cli {
 namespace {
@@ -134,6 +135,22 @@ void kill_descendants(const std::vector<pid_t>& spared) {
   }
 }
 
+int as_a_shell_reports(int status) {
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+// Returns 0 in the child, which ends with this process.
+pid_t start_child(const Signals& signals) {
+  std::signal(SIGCHLD, SIG_DFL);
+  const pid_t child = fork();
+  if (child < 0) throw loader::Failure("cannot start a process: ", std::strerror(errno));
+  if (child == 0) {
+    signals.restore_in_child();
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+  }
+  return child;
+}
+
 }  // namespace
 
 std::string Outcome::verdict() const {
@@ -151,6 +168,17 @@ void replace_process(const Command& command) {
   _exit(error == ENOENT ? 127 : 126);
 }
 
+int run_attached(const Command& command) {
+  const Signals signals;
+  const pid_t child = start_child(signals);
+  if (child == 0) replace_process(command);
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    if (const int number = signals.next(); number != SIGCHLD) kill(child, number);
+  }
+  return as_a_shell_reports(status);
+}
+
 Outcome run_captured(const Command& command, double timeout_seconds) {
   const auto start = std::chrono::steady_clock::now();
   const auto elapsed = [&] {
@@ -159,16 +187,12 @@ Outcome run_captured(const Command& command, double timeout_seconds) {
   // A shell that became this process may have left it children, which are not the job's.
   const auto spared = all_children()[getpid()];
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  std::signal(SIGCHLD, SIG_DFL);
   const Signals signals;
   Capture output;
   Capture errors;
-  const pid_t child = fork();
-  if (child < 0) throw loader::Failure("cannot start a process: ", std::strerror(errno));
+  const pid_t child = start_child(signals);
   if (child == 0) {
-    signals.restore_in_child();
     setsid();
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     output.become(STDOUT_FILENO);
     errors.become(STDERR_FILENO);
@@ -200,8 +224,8 @@ Outcome run_captured(const Command& command, double timeout_seconds) {
   }
   outcome.seconds = elapsed();
   kill_descendants(spared);
-  if (interruption != 0) _exit(128 + interruption);
-  outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  if (interruption != 0) throw Interrupted{interruption};
+  outcome.status = as_a_shell_reports(status);
   outcome.output = output.text();
   outcome.errors = errors.text();
   return outcome;
@@ -218,7 +242,7 @@ std::string find_program(const std::string& word) {
 std::string own_program() { return loader::resolved("/proc/self/exe"); }
 
 std::string own_library(const std::string& relative_path) {
-  return loader::resolved(loader::parent_of(own_program()) + "/" MPIMUX_BIN_TO_LIB) + "/" + relative_path;
+  return loader::own_library_folder() + "/" + relative_path;
 }
 
 }  // namespace mpimux::cli

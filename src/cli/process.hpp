@@ -30,6 +30,14 @@ struct Outcome {
 // Becomes the command, so that input, signals and the exit status need no relaying.
 [[noreturn]] void replace_process(const Command& command);
 
+// Thrown when a signal has ended a run, so that temporary files go too.
+struct Interrupted {
+  int signal;
+};
+
+// Runs it on this process's own streams, passes signals on, and returns its status as in Outcome.
+int run_attached(const Command& command);
+
 // Runs it without input, and leaves none of its processes behind, even if this one is interrupted.
 Outcome run_captured(const Command& command, double timeout_seconds);
 

@@ -15,6 +15,7 @@ namespace mpimux {
 
 // From the back end outward. A function has at most one layer in each.
 enum class Stage : std::uint8_t {
+  agreement,      // stops a job whose ranks have different routes
   info_objects,   // gives the back end its own copies of mpimux's info objects
   error_routing,  // takes an error to the handler that MPI 5.0 names
   any_time,       // serves a call before the back end's start or after its end

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dispatch/slots.hpp"
-#include "loader/identify.hpp"
+#include "loader/abi.hpp"
 #include "translate/constants.hpp"
 #include "translate/error_codes.hpp"
 
@@ -43,6 +43,9 @@ MPIMUX_PUBLIC void register_slots(const SlotTable& table) asm("mpimux_register_s
 
 // Whether a wrapper in the standard ABI defines MPI_X.
 MPIMUX_PUBLIC bool is_wrapped(Function function) asm("mpimux_is_wrapped");
+
+// Ends the process, with a message, if it has come to hold code for two ABIs. A constructor may call it.
+MPIMUX_PUBLIC void check_new_modules() asm("mpimux_check_new_modules");
 
 // The standard front's own MPI_X or PMPI_X, whose name another front or a tool may have taken.
 MPIMUX_PUBLIC void* standard_stub(Function function, bool profiling) asm("mpimux_standard_stub");

@@ -1,18 +1,23 @@
 // Joins the loader, the adapters, emulation and the wrappers into a route.
 #include "core/route.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cerrno>
+#include <cstdio>
 #include <mutex>
 
 #include "common/layers.hpp"
+#include "core/agreement.hpp"
 #include "core/missing.hpp"
+#include "core/modules.hpp"
 #include "core/slots.hpp"
 #include "core/start.hpp"
 #include "core/wrappers.hpp"
 #include "emulate/emulate.hpp"
 #include "loader/back_end.hpp"
 #include "loader/failure.hpp"
-#include "loader/files.hpp"
 #include "requests/lifetime.hpp"
 #include "translate/back_end.hpp"
 
@@ -33,8 +38,8 @@ Library* the_back_end = nullptr;
 // A front for prebuilt programs has the standard front below it, and so comes first.
 std::vector<Library> fronts() {
   auto found = Library::all();
-  std::erase_if(found,
-                [](const Library& each) { return !loader::name_in(each.path()).starts_with("libmpimux_"); });
+  std::erase_if(
+      found, [](const Library& each) { return !std::string_view(each.soname()).starts_with("libmpimux_"); });
   found.push_back(core_library());
   return found;
 }
@@ -88,6 +93,7 @@ void lay_out_chains(Route& route, const translate::BackEndAdapter& adapter) {
   const FunctionSet emulated = emulate::add_layers(surroundings);
   requests::add_layers();
   add_start_checks(route.library);
+  add_agreement(route);
   link_layers(refill);
   for (const Function function : all_functions) {
     route.sources[static_cast<std::size_t>(function)] = emulated.has(function) ? Source::emulation
@@ -98,20 +104,36 @@ void lay_out_chains(Route& route, const translate::BackEndAdapter& adapter) {
   }
 }
 
+// For `mpimux matrix` and `mpimux test`, which have made the file. A rank on another host may not see it.
+void leave_evidence(const std::string& library) {
+  const auto file = loader::setting(loader::variable::evidence);
+  const int descriptor = file.empty() ? -1 : open(file.value.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (descriptor < 0) return;
+  dprintf(descriptor, "%s\n", library.c_str());
+  close(descriptor);
+}
+
 void build(Route& route) {
+  check_modules();
   const auto choice = loader::choose_back_end(loader::setting(loader::variable::back_end));
   const Abi abi = choice.installation.identity.abi;
   route.library = choice.installation.library;
   route.wrappers = find_wrappers(abi, route.library);
 
   the_back_end = new Library(loader::load_back_end(choice, fronts()));
-  for (const auto& other : loader::other_mpis(*the_back_end)) {
+  for (const auto& other : loader::other_mpis()) {
     loader::report(loader::concat(
         "warning: a second MPI is in this process: ", other, ", besides the back end ", route.library,
         ". Code that was built for it will misbehave; rebuild that code with mpimux's mpicc."));
   }
   Table functions = functions_of(*the_back_end);
   route.release = emulate::release_of(functions, choice.installation.identity.lineage);
+  if (abi != Abi::standard && route.release.is_beyond_known_abi()) {
+    throw loader::Failure(
+        "cannot use ", choice.origin, ": ", route.library,
+        " is of a newer major release than any whose ABI this mpimux knows. Set MPI_DLL_NAME to that "
+        "MPI's libmpi_abi.so.1, or upgrade mpimux.");
+  }
   emulate::repair_in_own_abi(route.release, *the_back_end, functions);
   const translate::VendorLibrary library{find_constant, route.release.level_of_constants()};
   const auto adapter = adapt(choice, functions, library);
@@ -121,6 +143,8 @@ void build(Route& route) {
 
   progress = Progress::loading_wrappers;
   load_wrappers(route);
+  watch_for_plugins();
+  leave_evidence(route.library);
 }
 
 void narrate_route(const Route& route) {

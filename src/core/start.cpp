@@ -30,38 +30,31 @@ std::string remedy(const loader::Launcher& launcher) {
   return text;
 }
 
-std::optional<loader::Launcher> launcher_to_check() {
-  auto launcher = loader::detect_launcher();
-  const bool wanted = loader::setting(loader::variable::check_launcher).enabled(true);
-  return wanted && launcher && launcher->ranks() > 0 ? launcher : std::nullopt;
-}
-
 // Under a launcher that it cannot talk to, an MPI starts each rank as a job of its own, and says nothing.
-void check_job_size(const loader::Launcher& launcher, int size) {
-  if (size == launcher.ranks()) return;
-  loader::fail(concat(launcher.name, " started ", std::to_string(launcher.ranks()), " ranks (",
-                      launcher.job_size.source, "), but the back end ", back_end_path, " sees a world of ",
-                      std::to_string(size), ": they do not work together. ", remedy(launcher),
+void check_job_size(int size) {
+  if (size != 1 || !loader::setting(loader::variable::check_launcher).enabled(true)) return;
+  const auto launcher = loader::detect_launcher();
+  if (!launcher || launcher->ranks() <= 1) return;
+  loader::fail(concat(launcher->name, " started ", std::to_string(launcher->ranks()), " ranks (",
+                      launcher->job_size.source, "), but the back end ", back_end_path,
+                      " sees a world of 1: they do not work together. ", remedy(*launcher),
                       ". If the ranks are meant to run alone, set MPIMUX_CHECK_LAUNCHER=0."));
 }
 
 void check_world() {
-  const auto launcher = launcher_to_check();
   MPI_Comm parent = MPI_COMM_NULL;
   int size = 0;
-  if (!launcher || internal_calls.Comm_get_parent(&parent) != MPI_SUCCESS || parent != MPI_COMM_NULL) return;
-  if (internal_calls.Comm_size(MPI_COMM_WORLD, &size) == MPI_SUCCESS) check_job_size(*launcher, size);
+  if (internal_calls.Comm_get_parent(&parent) != MPI_SUCCESS || parent != MPI_COMM_NULL) return;
+  if (internal_calls.Comm_size(MPI_COMM_WORLD, &size) == MPI_SUCCESS) check_job_size(size);
 }
 
 void check_session(MPI_Session session) {
-  const auto launcher = launcher_to_check();
   MPI_Group world = MPI_GROUP_NULL;
   int size = 0;
-  if (!launcher || internal_calls.Group_from_session_pset(session, "mpi://WORLD", &world) != MPI_SUCCESS)
-    return;
+  if (internal_calls.Group_from_session_pset(session, "mpi://WORLD", &world) != MPI_SUCCESS) return;
   internal_calls.Group_size(world, &size);
   internal_calls.Group_free(&world);
-  check_job_size(*launcher, size);
+  check_job_size(size);
 }
 
 // Some MPIs abort instead, in words that do not name the cause.

@@ -41,6 +41,9 @@ constexpr Quirk quirks[] = {
     {.fault = "MPI_Alltoallw on one rank misplaces its block.",
      .affected = {openmpi()},
      .repair_in_own_abi = place_blocks_on_one_rank},
+    {.fault = "MPI_Alltoallw_c on one rank misplaces its block.",
+     .affected = {openmpi(600)},
+     .replaced = {"Alltoallw_c"}},
     {.fault = "MPI_Allgatherv on one rank misplaces its block.",
      .affected = {mpich(400, 401)},
      .repair = gather_on_one_rank},
@@ -183,11 +186,13 @@ Release release_of(const Table& functions, std::string_view lineage) {
                                        {Vendor::mvapich, "MVAPICH Version: %d.%d"},
                                        {Vendor::intel, "Intel(R) MPI Library %d.%d"},
                                        {Vendor::openmpi, "Open MPI v%d.%d"}}) {
-    if (std::sscanf(text.c_str(), format, &major, &minor) == 2)
+    // IBM puts its own number in Open MPI's words.
+    if (std::sscanf(text.c_str(), format, &major, &minor) == 2 &&
+        text.find("Spectrum MPI") == std::string::npos)
       return {vendor, 100 * major + minor, release.standard};
   }
   // A derivative with numbers of its own, as Cray's, counts as the oldest release that it can stem from.
-  if (lineage == "openmpi") return {Vendor::openmpi, 401, release.standard};
+  if (lineage == "openmpi") return {Vendor::openmpi, release.standard < 50 ? 401 : 600, release.standard};
   if (lineage == "other") return release;
   return {Vendor::mpich,
           release.standard < 40    ? 304

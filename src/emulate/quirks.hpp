@@ -15,6 +15,12 @@ struct Release {
   int version = 0;   // the vendor's: 401 for 4.1
   int standard = 0;  // the version of MPI that it reports: 31 for 3.1
 
+  // A major release may change its constants, and mpimux does not guess them.
+  [[nodiscard]] bool is_beyond_known_abi() const {
+    return standard >= 60 || (vendor == Vendor::openmpi && version >= 700) ||
+           (vendor == Vendor::mpich && version >= 600);
+  }
+
   // As constants.def counts it.
   [[nodiscard]] int level_of_constants() const {
     return vendor == Vendor::openmpi ? version / 100 * 10 + version % 100 : standard;

@@ -66,7 +66,7 @@ MPI_Count items_per_element(const Descriptor& section, MPI_Datatype item) {
 class Picker : public StandIn {
  public:
   Picker(const Descriptor& section, MPI_Count count, MPI_Datatype item, MPI_Count per_element)
-      : picked(first_items(section, section.rank, count, item, per_element)) {
+      : picked(first_items(section, section.rank(), count, item, per_element)) {
     address = section.base;
     internal_calls.Type_commit(&picked);
   }
@@ -114,7 +114,7 @@ class Copy : public Picker {
   static constexpr const char* without_communicator = "external32";
 
   static MPI_Count size_of(const Descriptor& section) {
-    return element_count(section, section.rank) * static_cast<MPI_Count>(section.element_size);
+    return element_count(section, section.rank()) * static_cast<MPI_Count>(section.element_size);
   }
 
   void* section_;
@@ -133,7 +133,7 @@ std::unique_ptr<StandIn> refused(int error_class) {
 bool is_contiguous_array(const Descriptor& section) noexcept {
   auto expected = static_cast<std::ptrdiff_t>(section.element_size);
   bool contiguous = true;
-  for (int i = 0; i < section.rank; ++i) {
+  for (int i = 0; i < section.rank(); ++i) {
     // An empty array has nothing to copy, and one of assumed size is contiguous.
     if (section.extent(i) <= 0) return true;
     contiguous &= section.extent(i) == 1 || section.stride(i) == expected;
@@ -146,7 +146,7 @@ std::unique_ptr<StandIn> stand_in_for(const Descriptor& section, Use use, Durati
                                       void* datatype) noexcept {
   MPI_Datatype item = datatype == nullptr ? MPI_DATATYPE_NULL : standard<kind::Datatype>(datatype);
   if (const MPI_Count per_element = items_per_element(section, item); per_element > 0) {
-    if (count < 0 || count > element_count(section, section.rank) * per_element)
+    if (count < 0 || count > element_count(section, section.rank()) * per_element)
       return refused(MPI_ERR_COUNT);
     auto picker = std::make_unique<Picker>(section, count, item, per_element);
     picker->datatype = Dialect::to_fortran<kind::Datatype>(

@@ -22,8 +22,8 @@ const void* standard_buffer(void* buffer) {
 bool is_contiguous_array(const Descriptor& section) noexcept;
 
 inline bool is_contiguous(const Descriptor& section) {
-  if (section.rank == 0 ||
-      (section.rank == 1 && section.stride(0) == static_cast<std::ptrdiff_t>(section.element_size)))
+  if (section.rank() == 0 ||
+      (section.rank() == 1 && section.stride(0) == static_cast<std::ptrdiff_t>(section.element_size)))
       [[likely]]
     return true;
   return is_contiguous_array(section);
