@@ -181,6 +181,14 @@ std::string find_listed(const std::string& name, const Setting& list, const std:
   return path;
 }
 
+Choice accepted(Choice choice) {
+  const Installation& chosen = choice.installation;
+  if (!chosen.fault.empty()) throw Failure(choice.refusal(chosen.fault));
+  narrate("chose ", chosen.library, " (", name_of(chosen.identity.abi), " ABI) for ", choice.origin, ": ",
+          chosen.why);
+  return choice;
+}
+
 }  // namespace
 
 std::string Choice::refusal(std::string_view cause) const {
@@ -188,13 +196,15 @@ std::string Choice::refusal(std::string_view cause) const {
                 ". Repair it, or set MPI_DLL_NAME to one of the MPIs in `mpimux list`.");
 }
 
-Choice choose_back_end(const Setting& wanted) {
-  Choice choice = choose(wanted);
-  const Installation& chosen = choice.installation;
-  if (!chosen.fault.empty()) throw Failure(choice.refusal(chosen.fault));
-  narrate("chose ", chosen.library, " (", name_of(chosen.identity.abi), " ABI) for ", choice.origin, ": ",
-          chosen.why);
-  return choice;
+Choice choose_back_end(const Setting& wanted) { return accepted(choose(wanted)); }
+
+Choice choose_back_end_of_rank() {
+  const Setting wanted = setting(variable::back_end);
+  if (wanted.is_from_site || !wanted.value.starts_with('/') || !is_plain_file(wanted.value))
+    return choose_back_end(wanted);
+  Choice choice{Installation::of_file(wanted.value), wanted.quoted()};
+  choice.installation.why = "given by its path";
+  return accepted(choice);
 }
 
 std::vector<std::string> find_libraries(const Setting& list, const std::string& own_folder) {

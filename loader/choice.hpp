@@ -21,6 +21,10 @@ struct Choice {
 // only the site's.
 Choice choose_back_end(const Setting& wanted);
 
+// The same for a rank, which takes a library's full path as it is. Resolving costs a call to the file system
+// for each folder on the way, times the job's size.
+Choice choose_back_end_of_rank();
+
 // An empty variable would leave a site's list in force, so this word stands for the empty list.
 inline constexpr const char* no_libraries = "none";
 

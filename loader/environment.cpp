@@ -39,6 +39,10 @@ Setting setting(const char* name) {
   return site().find(name).value_or(given);
 }
 
+bool is_under_memcheck() {
+  return setting("LD_PRELOAD").value.find("vgpreload_memcheck") != std::string::npos;
+}
+
 std::string clean(std::string_view text) {
   text = trim(text);
   if (text.size() >= 2 && (text[0] == '"' || text[0] == '\'') && text.find(text[0], 1) == text.size() - 1) {

@@ -51,6 +51,9 @@ const char* raw_variable(const char* name);
 // The names of those that are set and begin with this.
 std::vector<std::string> variables_beginning(std::string_view prefix);
 
+// Whether Valgrind's Memcheck runs this process.
+bool is_under_memcheck();
+
 // Drops what files and shells leave around a value (spaces, CR, a pair of quotes), and expands "~/".
 std::string clean(std::string_view text);
 std::string lower_case(std::string_view text);

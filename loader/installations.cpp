@@ -62,9 +62,11 @@ bool search_place(const std::string& place, std::vector<std::string>& seen,
 
 }  // namespace
 
-Installation Installation::of_library(const std::string& path) {
+Installation Installation::of_library(const std::string& path) { return of_file(resolved(path)); }
+
+Installation Installation::of_file(const std::string& path) {
   Installation installation;
-  installation.library = resolved(path);
+  installation.library = path;
   try {
     installation.identity = identify_mpi(installation.library);
   } catch (const Failure& failure) {

@@ -18,6 +18,8 @@ struct Installation {
   std::string why;    // how it was found
 
   static Installation of_library(const std::string& path);
+  // The same, but it takes the path for a resolved one.
+  static Installation of_file(const std::string& path);
 
   // It may read megabytes of the library, so a rank that is given a path does not ask.
   [[nodiscard]] std::string vendor() const;

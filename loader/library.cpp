@@ -63,7 +63,10 @@ Library Library::open(const std::string& path, int flags) {
   // The mark tells redirect.so that the real library is meant. It cannot go by the caller, as a sanitizer
   // stands in for every caller of dlopen.
   const bool is_audited = raw_variable("LD_AUDIT") != nullptr && path.starts_with('/');
-  void* handle = dlopen((is_audited ? "/." + path : path).c_str(), flags | RTLD_LAZY | RTLD_NODELETE);
+  const std::string name = is_audited ? "/." + path : path;
+  // At exit Memcheck has glibc free what lazy binding needs, and UCX's hook on munmap runs after that.
+  void* handle = is_under_memcheck() ? dlopen(name.c_str(), flags | RTLD_NOW | RTLD_NODELETE) : nullptr;
+  if (handle == nullptr) handle = dlopen(name.c_str(), flags | RTLD_LAZY | RTLD_NODELETE);
   if (handle == nullptr) throw Failure("cannot be loaded: ", dlerror());
   return Library(handle);
 }

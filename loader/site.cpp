@@ -88,6 +88,8 @@ std::string own_library_folder() {
   const std::string path = Library::containing(&largest_file)->path();
   if (path.empty()) return resolved(parent_of(resolved("/proc/self/exe")) + "/" MPIMUX_BIN_TO_LIB);
   const std::string folder = parent_of(path);
+  // The folder of each front has a link to the core.
+  if (parent_of(folder).ends_with("/mpimux/fronts")) return parent_of(parent_of(parent_of(folder)));
   return folder.ends_with("/mpimux/wrappers") ? parent_of(parent_of(folder)) : folder;
 }
 

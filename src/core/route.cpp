@@ -18,6 +18,7 @@
 #include "emulate/emulate.hpp"
 #include "loader/back_end.hpp"
 #include "loader/failure.hpp"
+#include "loader/files.hpp"
 #include "requests/lifetime.hpp"
 #include "translate/back_end.hpp"
 
@@ -109,13 +110,13 @@ void leave_evidence(const std::string& library) {
   const auto file = loader::setting(loader::variable::evidence);
   const int descriptor = file.empty() ? -1 : open(file.value.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   if (descriptor < 0) return;
-  dprintf(descriptor, "%s\n", library.c_str());
+  dprintf(descriptor, "%s\n", loader::resolved(library).c_str());
   close(descriptor);
 }
 
 void build(Route& route) {
   check_modules();
-  const auto choice = loader::choose_back_end(loader::setting(loader::variable::back_end));
+  const auto choice = loader::choose_back_end_of_rank();
   const Abi abi = choice.installation.identity.abi;
   route.library = choice.installation.library;
   route.wrappers = find_wrappers(abi, route.library);

@@ -10,7 +10,7 @@
 #include "core/internal_calls.hpp"
 #include "loader/back_end.hpp"
 #include "loader/failure.hpp"
-#include "loader/files.hpp"
+#include "loader/site.hpp"
 
 namespace mpimux::core {
 namespace {
@@ -164,8 +164,7 @@ std::vector<Wrapper> find_wrappers(Abi back_end_abi, const std::string& back_end
   const auto list = loader::setting(loader::variable::wrappers);
   if (list.empty()) return {};
   std::vector<Wrapper> wrappers;
-  for (const auto& path :
-       loader::find_libraries(list, loader::parent_of(core_library().path()) + "/mpimux/wrappers")) {
+  for (const auto& path : loader::find_libraries(list, loader::own_library_folder() + "/mpimux/wrappers")) {
     wrappers.push_back(inspect(path, back_end_abi, back_end_path));
   }
   std::stable_partition(wrappers.begin(), wrappers.end(),

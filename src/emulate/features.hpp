@@ -54,6 +54,7 @@ void widen_neighbour_exchanges();
 
 // And these, which change the back end's own functions, so that a program of its family can still go straight
 // there.
+void define_statuses_for_memcheck(const loader::Library& library, Table& functions);
 void ignore_unused_buffer(const loader::Library& library, Table& functions);
 void keep_window_base(const loader::Library& library, Table& functions);
 void pad_types_on_topologies(const loader::Library& library, Table& functions);

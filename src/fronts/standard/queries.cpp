@@ -3,6 +3,7 @@
 
 #include "common/internal_calls.hpp"
 #include "core/route.hpp"
+#include "loader/files.hpp"
 #include "loader/installations.hpp"
 
 namespace {
@@ -48,7 +49,11 @@ const char* mpimux_back_end_name() try {
 }
 
 const char* mpimux_back_end_abi() { return name_of(route().connection.abi); }
-const char* mpimux_back_end_library() { return route().library.c_str(); }
+const char* mpimux_back_end_library() {
+  static const std::string& path = *new std::string(mpimux::loader::resolved(route().library));
+  return path.c_str();
+}
+
 int mpimux_wrapper_count() { return static_cast<int>(route().wrappers.size()); }
 
 const char* mpimux_wrapper_library(int index) {
