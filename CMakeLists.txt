@@ -7,6 +7,8 @@ option(MPIMUX_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 option(MPIMUX_PORTABLE "Use the stubs in C++ even where there are stubs in assembly" OFF)
 option(MPIMUX_CORE_ONLY "Build only libmpi_abi.so.1 and the built-in wrappers" OFF)
 set(MPIMUX_GENERATOR "" CACHE FILEPATH "For a cross build: the mpimux_generate of a native build")
+set(MPIMUX_FMT fmt::fmt CACHE STRING "fmt's target; with fmt::fmt-header-only the commands need no libfmt")
+set(MPIMUX_BUNDLED_LICENCES "" CACHE PATH "A folder to install, with the licences of what is linked in statically")
 set(MPIMUX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries are installed")

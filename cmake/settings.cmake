@@ -59,6 +59,8 @@ function(mpimux_runtime_library target folder)
   endif()
   target_link_options(${target} PRIVATE LINKER:--gc-sections,--as-needed,-z,nodelete,-z,relro,-z,now
     LINKER:--version-script=${exports})
+  # Before glibc 2.34, libstdc++ takes no locks unless libpthread is there from the start.
+  target_link_options(${target} PRIVATE LINKER:--push-state,--no-as-needed,-lpthread,--pop-state)
   if(NOT MPIMUX_SANITIZE)
     target_link_options(${target} PRIVATE -static-libstdc++ LINKER:-z,defs)
   endif()

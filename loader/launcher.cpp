@@ -109,7 +109,10 @@ int launcher_process() { return nearest_launcher().process; }
 int Launcher::ranks() const { return static_cast<int>(number_in(job_size.value)); }
 
 std::optional<Launcher> detect_launcher() {
-  const auto is_marked = [](const Marker& marker) { return is_set(marker.variable); };
+  // Intel MPI sets some of Hydra's variables when it starts alone. With -pmi-port, Hydra gives no size.
+  const auto is_marked = [](const Marker& marker) {
+    return is_set(marker.variable) && (is_set(marker.job_size) || is_set("PMI_PORT"));
+  };
   if (std::none_of(std::begin(markers), std::end(markers), is_marked)) return std::nullopt;
   const Ancestor nearest = nearest_launcher();
   for (const Marker& marker : markers) {

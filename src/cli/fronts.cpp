@@ -2,6 +2,7 @@
 #include "cli/fronts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gnu/libc-version.h>
 #include <sys/auxv.h>
 
@@ -92,7 +93,8 @@ void check_own_file(const Program& program) {
   }
   const auto needed = elf.strings(DT_NEEDED);
   const std::string_view first = loader::mpi_needed_by(elf);
-  if (is_vendors(first) && std::find(needed.begin(), needed.end(), "libmpi_abi.so.1") != needed.end()) {
+  if (is_vendors(first) && !first.starts_with("libmpi_abi") &&
+      std::find(needed.begin(), needed.end(), "libmpi_abi.so.1") != needed.end()) {
     throw Failure(path, " is linked to ", first,
                   " ahead of libmpi_abi.so.1, so its calls would go to a second MPI. "
                   "Link it to one of them only.");

@@ -1,5 +1,6 @@
 // Spells a job for Hydra or for Open MPI's launcher.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include "cli/fronts.hpp"

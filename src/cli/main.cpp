@@ -1,5 +1,6 @@
 // The command line of mpimux, and of mpiexec and mpirun, which are links to it.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 

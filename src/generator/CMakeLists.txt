@@ -6,7 +6,7 @@ else()
   find_package(fmt 8 REQUIRED)
   mpimux_part(generator
     SOURCES adapters.cpp declarations.cpp fortran_glue.cpp fortran_source.cpp model.cpp narrowing.cpp recorded.cpp
-    USES fmt::fmt)
+    USES ${MPIMUX_FMT})
   add_executable(mpimux_generate main.cpp)
   target_link_libraries(mpimux_generate PRIVATE mpimux_generator)
   # It runs once, so the time to compile it is all that counts.

@@ -6,7 +6,7 @@ find_library(MPIMUX_OTF2_LIBRARY NAMES otf2 open-trace-format2 REQUIRED)
 
 mpimux_part(report
   SOURCES events.cpp html.cpp json.cpp otf2.cpp perfetto.cpp recording.cpp replay.cpp summary.cpp text.cpp
-  USES mpimux_loader fmt::fmt nlohmann_json::nlohmann_json ${MPIMUX_OTF2_LIBRARY})
+  USES mpimux_loader ${MPIMUX_FMT} nlohmann_json::nlohmann_json ${MPIMUX_OTF2_LIBRARY})
 # It shares the wrappers' format, and none of their code.
 target_include_directories(mpimux_report PUBLIC ${stage}/views/wrappers PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(mpimux_report SYSTEM PRIVATE ${MPIMUX_OTF2_INCLUDE})

@@ -1,5 +1,5 @@
-set(portable_sources main.cpp callbacks.cpp datatypes.cpp errors.cpp files.cpp repairs.cpp requests.cpp special_values.cpp
-  threads.cpp tools_and_spawn.cpp)
+set(portable_sources main.cpp callbacks.cpp datatypes.cpp device_buffers.cpp device_memory.cpp errors.cpp files.cpp
+  repairs.cpp requests.cpp special_values.cpp threads.cpp tools_and_spawn.cpp)
 
 add_executable(semantics ${portable_sources} faults.cpp legacy.cpp large_counts.cpp newer_calls.cpp
   newer_collectives.cpp newer_meanings.cpp newer_requests.cpp)

@@ -11,7 +11,9 @@
 static int started, finished;
 int helper_of_fake_mpi(void);
 
+#ifndef IS_DRAFT
 int PMPI_Abi_get_version(int* major, int* minor) { return *major = ABI_VERSION, *minor = 0, MPI_SUCCESS; }
+#endif
 int PMPI_Initialized(int* flag) { return *flag = started, MPI_SUCCESS; }
 int PMPI_Finalized(int* flag) { return *flag = finished, MPI_SUCCESS; }
 int PMPI_Finalize(void) { return finished = 1, MPI_SUCCESS; }

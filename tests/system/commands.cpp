@@ -66,7 +66,8 @@ TEST_CASE("matrix runs each MPI and rank count, and compares their output") {
       succeed({mpimux_command(), "matrix", "-b", "mpich, OpenMPI", "-n", "1,3", "--compare", "--", hello()});
   CHECK_HAS(output, "[4/4] OpenMPI -n 3 ... passed");
   CHECK_HAS(output, "+ hello 2 of 3 on Open MPI");
-  CHECK_HAS(succeed({mpimux_command(), "matrix", "-b", "mpich,openmpi", "--compare", "echo", "--same"}),
+  CHECK_HAS(succeed({mpimux_command(), "matrix", "-b", "mpich,openmpi", "--compare", "sh", "-c",
+                     R"("$0" >/dev/null && echo "$1")", hello(), "--same"}),
             "the same on every MPI");
   refuse({mpimux_command(), "matrix", "-b", "mpich,mpch", "--", hello()}, {}, {"no MPI named \"mpch\""});
   refuse({mpimux_command(), "matrix", "-n", "0", "--", hello()}, {}, {"-n takes"});
@@ -85,6 +86,15 @@ TEST_CASE("matrix shows failures, and any bytes stay text in its XML") {
   CHECK(document.select_node("//testsuite/@failures").attribute().as_int() == 1);
   CHECK_HAS(document.select_node("//system-out").node().text().get(),
             "<a> & ]]> \xc3\xa9 \\xff\\x00\\x1b \\xef\\xbf\\xbf");
+}
+
+TEST_CASE("libxml2 reads the JUnit file of a talkative run") {
+  const std::string talkative = R"("$0"; echo first; yes '<and so on>' | head -c 14000000; echo last)";
+  succeed({mpimux_command(), "matrix", "-b", "mpich", "-n", "1", "--junit", "long.xml", "--", "sh", "-c",
+           talkative, hello()});
+  succeed({"xmllint", "--noout", "long.xml"});
+  const std::string xml = read_file("long.xml");
+  CHECK((has(xml, "first") && has(xml, "last")));
 }
 
 TEST_CASE("a timeout in matrix leaves no process behind") {
@@ -118,7 +128,8 @@ if os.fork() == 0:
         os.write(log, b"went on ")
     signal.pause()
 os.read(ready, 1))";
-  succeed({mpimux_command(), "matrix", "-b", "mpich,openmpi", "--", "python3", "-c", outliving});
+  succeed({mpimux_command(), "matrix", "-b", "mpich,openmpi", "--", "sh", "-c",
+           R"("$0" && exec python3 -c "$1")", hello(), outliving});
   CHECK(read_file("outliving") == "waits waits waits waits ");
 }
 

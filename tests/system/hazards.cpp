@@ -24,6 +24,46 @@ TEST_CASE("AddressSanitizer") {
     CHECK_HAS(succeed(on(mpi, {program}), {{"ASAN_OPTIONS", "detect_leaks=0"}}), "hello 1 of 2");
 }
 
+TEST_CASE("ThreadSanitizer, under the audit library") {
+  const std::string program = compile("hello.c", "threaded", {"-fsanitize=thread", "-lm"}, "mpicc.mpich");
+  // It cannot place its shadow memory under every kernel's randomisation.
+  CHECK_HAS(succeed(Words{"setarch", "-R"} + on(openmpi(), {program}), {{"TSAN_OPTIONS", "report_bugs=0"}}),
+            "hello 1 of 2");
+}
+
+TEST_CASE("Valgrind finds no error in a clean program") {
+  const Words valgrind{"valgrind", "-q", "--error-exitcode=9", hello()};
+  CHECK_HAS(succeed(Words{mpimux_command(), "run", "-b", "mpich", "--"} + valgrind), "hello 0 of 1");
+}
+
+TEST_CASE("callbacks work where writable memory may not become executable") {
+  const std::string program = compile("no_new_code.c", "no_new_code");
+  for (const Mpi& mpi : {mpich(), openmpi()}) {
+    const std::string output = succeed(on(mpi, {program}));
+    CHECK_HAS(output, "sum 42");
+    if (has(output, "not forbidden")) SKIP("this kernel cannot forbid new code");
+  }
+}
+
+TEST_CASE("the assembly keeps a build's protection of branches") {
+  for (const char* file : {"thunk_code.S", "watched_lookup.S"}) {
+    succeed({"cc", "-c", "-fcf-protection", "-I" + source(""), source("dispatch/") + file, "-o", "marked.o"});
+    CHECK_HAS(succeed({"readelf", "-n", "marked.o"}), "IBT, SHSTK");
+  }
+}
+
+TEST_CASE("given a path, a rank adds few calls to the file system") {
+  write_file("first_call.c", "#include <mpi.h>\nint main(void) { int flag; return MPI_Initialized(&flag); }");
+  succeed({built("bin/mpicc"), "first_call.c", "-o", "ours"});
+  succeed({"mpicc.mpich", "first_call.c", "-o", "native"});
+  const auto calls_of = [](const std::string& program) {
+    succeed({"strace", "-f", "-e", "trace=%file", "-o", "calls", program},
+            {{"MPI_DLL_NAME", mpich().library}, {"MPIMUX_CONFIG", ""}});
+    return occurrences(read_file("calls"), "\n");
+  };
+  CHECK(calls_of("./ours") - calls_of("./native") <= 15);
+}
+
 TEST_CASE("Valgrind, with a wrapper") {
   const std::string tool = compile_library("../../examples/count.c", "libcount.so");
   CHECK_HAS(succeed({"valgrind", "-q", "--tool=none", hello()},
@@ -55,8 +95,11 @@ TEST_CASE("Open MPI's late ROMIO plugin calls its own MPI") {
 }
 
 TEST_CASE("a second MPI in the process is reported with both paths") {
-  const std::string program = compile(
-      "hello.c", "two", {"-lm", "-Wl,--no-as-needed", "-L" + built("lib"), "-lmpi_abi", openmpi().library});
+  const std::string program =
+      compile("hello.c", "two",
+              {"-I" + built("include"), "-lm", "-Wl,--no-as-needed,-rpath," + built("lib"),
+               built("lib/libmpi_abi.so.1"), openmpi().library},
+              "cc");
   const auto outcome = run({program}, {{"MPI_DLL_NAME", "mpich"}});
   const auto doctor = run({mpimux_command(), "doctor", "-b", "mpich", program});
   CHECK(doctor.status == 1);

@@ -49,6 +49,62 @@ TEST_CASE("the compiler wrappers") {
   succeed({prefix() + "/bin/mpimux", "doctor"});
 }
 
+TEST_CASE("a check that only links finds the conversions and the removed calls") {
+  for (const std::string name : {"MPI_Comm_f2c", "MPI_Status_c2f", "MPI_Type_extent"}) {
+    write_file("check.c", "char " + name + "(void); int main(void) { return " + name + "(); }");
+    succeed({prefix() + "/bin/mpicc", "check.c", "-o", "check"});
+    // Another library with the standard ABI would not have it.
+    CHECK_FALSE(has(succeed({"nm", "-D", "--undefined-only", "check"}), " " + name + "\n"));
+  }
+}
+
+TEST_CASE("mpi.h passes -Wold-style-cast") {
+  write_file(
+      "strict.cpp",
+      "#include <mpi.h>\nint main() { return MPI_Bcast(MPI_IN_PLACE, 0, MPI_INT, 0, MPI_COMM_WORLD); }");
+  succeed({prefix() + "/bin/mpicxx", "-Wall", "-Wold-style-cast", "-Werror", "-fsyntax-only", "strict.cpp"});
+}
+
+TEST_CASE("a site's file in the prefix is read") {
+  const std::string file = write_file(prefix() + "/etc/mpimux.env", "MPI_DLL_NAME=openmpi\n");
+  succeed({prefix() + "/bin/mpicc", source("examples/ring.c"), "-o", "at-site"});
+  CHECK_HAS(succeed({"./at-site"}, {{"MPIMUX_CONFIG", ""}}), "on Open MPI");
+  fs::remove(file);
+}
+
+TEST_CASE("completion in bash and zsh") {
+  const auto in_bash = [](const Words& typed) {
+    const std::string script =
+        R"(. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _mpimux; echo "${COMPREPLY[*]}")";
+    return succeed(Words{"bash", "-c", script, prefix() + "/share/bash-completion/completions/mpimux",
+                         prefix() + "/bin/mpimux"} +
+                       typed,
+                   {{"MPI_DLL_PATH", ""}});
+  };
+  CHECK(in_bash({"ma"}) == "matrix\n");
+  CHECK(in_bash({"matrix", "--j"}) == "--junit\n");
+  CHECK(in_bash({"run", "-b", "op"}) == "openmpi\n");
+  CHECK(in_bash({"run", "--", "-"}) == "\n");
+  const std::string in_zsh =
+      R"(fpath=("$0/share/zsh/site-functions"); autoload _mpimux; compadd() { print $choices }
+                                words=("$0/bin/mpimux" run -w ''); CURRENT=4; _mpimux)";
+  CHECK(succeed({"zsh", "-f", "-c", in_zsh, prefix()}) == "profile trace none\n");
+}
+
+TEST_CASE("the GitHub Action's step") {
+  const Variables inputs{{"INPUT_PREFIX", prefix()},
+                         {"INPUT_BUILD", "mpicc '" + source("examples/ring.c") + "' -o 'a ring'"},
+                         {"INPUT_RUN", "'./a ring' an argument"},
+                         {"INPUT_BACK_ENDS", ""},
+                         {"INPUT_RANKS", "1,2"},
+                         {"INPUT_TIMEOUT", "60"},
+                         {"INPUT_JUNIT", "results.xml"},
+                         {"GITHUB_PATH", "path"},
+                         {"MPI_DLL_PATH", ""}};
+  CHECK_HAS(succeed({source("packaging/github-action")}, inputs), "4 of 4 runs passed");
+  CHECK_HAS(read_file("results.xml"), "tests=\"4\"");
+}
+
 TEST_CASE("FindMPI") {
   build_with_cmake("findmpi", "find_package(MPI 5.0 REQUIRED)\ntarget_link_libraries(ring MPI::MPI_C)\n",
                    "-DMPI_HOME=" + prefix());
@@ -59,9 +115,14 @@ TEST_CASE("find_package, and one test for each MPI") {
       "package",
       "find_package(mpimux REQUIRED)\ntarget_link_libraries(ring mpimux::mpi)\nenable_testing()\n"
       "mpimux_add_test(NAME ring COMMAND ring \"an argument\" RANKS 1 2 PROPERTIES PASS_REGULAR_EXPRESSION "
-      "\"a ring of\")\n",
+      "\"a ring of\")\n"
+      "mpimux_add_test(NAME idle COMMAND echo a ring PROPERTIES PASS_REGULAR_EXPRESSION ring)\n",
       "-DCMAKE_PREFIX_PATH=" + prefix());
-  const auto output = succeed({"ctest", "--test-dir", "package/build"}, {{"MPI_DLL_PATH", ""}});
+  const Words ctest{"ctest", "--test-dir", "package/build", "--output-on-failure", "-R"};
+  const Outcome idle = run(ctest + Words{"idle"}, {{"MPI_DLL_PATH", ""}});
+  CHECK_HAS(idle.output, "2 tests failed out of 2");
+  CHECK_HAS(idle.output, "no process of the run called");
+  const auto output = succeed(ctest + Words{"ring"}, {{"MPI_DLL_PATH", ""}});
   CHECK_HAS(output, "ring.mpich.1");
   CHECK_HAS(output, "ring.openmpi.2");
 }

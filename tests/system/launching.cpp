@@ -129,6 +129,33 @@ TEST_CASE("other options, input, signals and the exit status pass through") {
   }
 }
 
+TEST_CASE("slots, patterns and odd words mean the same on every MPI") {
+  write_file("twice", "localhost:1\nlocalhost:1\n");
+  const std::string odd = write_file("a=b/show", "#!/bin/sh\necho \"$OWN $PAT_ONE $PAT_TWO $*\"\n", true);
+  for (const Mpi& mpi : mpis()) {
+    CAPTURE(mpi.name);
+    CHECK_HAS(mpiexec(mpi, {"-hostfile", "twice", "-n", "2", hello()}), "hello 1 of 2");
+    CHECK_HAS(mpiexec(mpi, {"-host", "localhost:2", "-n", "2", hello()}), "hello 1 of 2");
+    CHECK(mpiexec(mpi, {"-x", "PAT_*", "-n", "1", "-env", "OWN", "0", odd, "3", ":", "-n", "1", "true"},
+                  {{"PAT_ONE", "1"}, {"PAT_TWO", "2"}}) == "0 1 2 3\n");
+    CHECK(succeed({mpimux_command(), "run", "-b", mpi.name, "-n", "1", "--", "echo", "a", ":", "b"}) ==
+          "a : b\n");
+    CHECK_HAS(mpiexec(mpi, {"--version"}), succeed({mpi.launcher(), "--version"}));
+  }
+}
+
+TEST_CASE("Open MPI's list of variables is extended, wherever it is set") {
+  const Words show{"-n", "1", "sh", "-c", "echo $LISTED $MPI_DLL_NAME"};
+  write_file("home/.openmpi/mca-params.conf", "mca_base_env_list = LISTED=yes\n");
+  for (const Mpi& mpi : mpis()) {
+    if (mpi.identity.lineage != "openmpi") continue;
+    const std::string expected = "yes " + mpi.library + "\n";
+    CHECK(mpiexec(mpi, Words{"--mca", "mca_base_env_list", "LISTED=yes"} + show) == expected);
+    CHECK(mpiexec(mpi, show, {{"OMPI_MCA_mca_base_env_list", "LISTED=yes"}}) == expected);
+    CHECK(mpiexec(mpi, show, {{"HOME", fs::absolute("home")}}) == expected);
+  }
+}
+
 TEST_CASE("mpiexec names what is wrong") {
   const Words mpiexec{built("bin/mpiexec")};
   refuse(mpiexec, {}, {"needs a program"});
@@ -158,6 +185,14 @@ TEST_CASE("a job with a wrapper runs across two network namespaces") {
     CHECK(occurrences(output, "tool: 0 sends, 1 sizes") == 2);
     CHECK(occurrences(output, version_of(mpi)) == 2);
   }
+}
+
+TEST_CASE("under a vendor's launcher, remote ranks load the MPI that local ones load") {
+  if (geteuid() != 0) SKIP("making network namespaces takes root");
+  const Mpi* mpi = find_mpi(" 5.0.2");
+  if (mpi == nullptr) SKIP("MPICH 5 is not installed");
+  const auto output = succeed({source("tests/system/two-hosts"), mpi->launcher(), hello(), "meet"});
+  CHECK_MESSAGE(occurrences(output, " of 2 on " + version_of(*mpi)) == 2, output);
 }
 
 TEST_SUITE_END();

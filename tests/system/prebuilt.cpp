@@ -122,13 +122,21 @@ TEST_SUITE("prebuilt") {
     refuse({"env", "MPI_DLL_NAME=openmpi", program}, variables, {"mpimux run"});
   }
 
-  TEST_CASE("a program for libmpi_abi.so.0 runs") {
+  TEST_CASE("no wrapper touches a device's buffers") {
+    for (const char* program : {"semantics", "semantics.mpich", "semantics.openmpi"}) {
+      const Words command{built("tests/mpi/") + program, "--test-case=device buffers*"};
+      CHECK_HAS(succeed(on(openmpi(), command, {"trace", "profile"})), "Status: SUCCESS");
+    }
+  }
+
+  TEST_CASE("a program for a libmpi_abi.so.0 that has the final ABI runs") {
     compile_library("fake_mpi.c", "old/libmpi_abi.so.0",
                     {"-I" + built("include"), "-Wl,-soname,libmpi_abi.so.0"}, "cc");
-    const std::string program = compile(
-        "prebuilt.c", "old/program",
-        {"-I" + built("include"), "-Wl,--no-as-needed", "old/libmpi_abi.so.0", built("lib/libmpi_abi.so.1")},
-        "cc");
+    const std::string program =
+        compile("prebuilt.c", "old/program",
+                {"-I" + built("include"), "-Wl,--no-as-needed", "old/libmpi_abi.so.0",
+                 built("lib/libmpi_abi.so.1"), "-Wl,-rpath," + fs::absolute("old").string()},
+                "cc");
     CHECK_HAS(succeed(on(openmpi(), {program})), greeting(openmpi()));
   }
 

@@ -122,6 +122,12 @@ Words native_flags(const Mpi& mpi) {
   return {"-I" + headers_of(mpi), mpi.library, "-Wl,-rpath," + fs::path(mpi.library).parent_path().string()};
 }
 
+std::string renamed(const Mpi& mpi, const std::string& path, const std::string& version) {
+  const Words flags{"-DVERSION=\"" + version + '"',
+                    "-Wl,--no-as-needed,-soname," + fs::path(path).filename().string()};
+  return compile_library("renamed_mpi.c", path, flags + native_flags(mpi), "cc");
+}
+
 Words on(const Mpi& mpi, const Words& command, const Words& wrappers) {
   Words words{mpimux_command(), "run", "-b", mpi.library, "-n", "2"};
   for (const auto& wrapper : wrappers) words.insert(words.end(), {"-w", wrapper});
@@ -160,6 +166,9 @@ int main(int argc, char** argv) try {
   namespace variable = mpimux::loader::variable;
   for (const char* name : {variable::back_end, variable::channel, variable::wrappers, variable::debug})
     unsetenv(name);
+  // Neither a site's choice nor an active environment's is what the tests expect.
+  unsetenv("CONDA_PREFIX");
+  setenv(variable::site_file, "/dev/null", 1);
   std::string folder = fs::temp_directory_path() / "mpimux-test-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) return 1;
   fs::current_path(folder);

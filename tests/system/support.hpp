@@ -54,6 +54,9 @@ std::string headers_of(const Mpi& mpi);
 // Flags that build a C program for it without its own mpicc, which may name a compiler that is absent.
 Words native_flags(const Mpi& mpi);
 
+// Builds a library that works as this MPI does, under the path's file name and with another version text.
+std::string renamed(const Mpi& mpi, const std::string& path, const std::string& version);
+
 // `mpimux run` on two ranks.
 Words on(const Mpi& mpi, const Words& command, const Words& wrappers = {});
 
