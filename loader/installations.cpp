@@ -11,9 +11,9 @@ namespace mpimux::loader {
 namespace {
 
 // Probing these is much cheaper than listing a system's library folder.
-constexpr const char* library_names[] = {"libmpich.so.12", "libmpi.so.12",    "libmpi.so.40",
-                                         "libmpi.so.0",    "libmpi.so",       "libmpich.so",
-                                         "libmpi_cray.so", "libmpi_ibm.so.3", "libmpi_abi.so.1"};
+constexpr const char* library_names[] = {"libmpich.so.12",    "libmpi.so.12",    "libmpi.so.40",
+                                         "libmpi.so.0",       "libmpi.so",       "libmpich.so",
+                                         "libmpi_cray.so.12", "libmpi_ibm.so.3", "libmpi_abi.so.1"};
 
 // A broken library's contents cannot say whose it is.
 std::string vendor_by_file_name(const std::string& path) {

@@ -130,13 +130,21 @@ Words take_program(Words& arguments) {
   return program;
 }
 
-std::vector<int> rank_counts(const Words& words) {
+// CLI11's own splitting takes the next option for the value if a list has nothing but commas.
+Words items_of(const Words& lists) {
+  Words items;
+  for (const auto& list : lists) {
+    for (const auto& item : CLI::detail::split(list, ',')) items.push_back(loader::clean(item));
+  }
+  std::erase(items, "");
+  return items;
+}
+
+std::vector<int> rank_counts(const Words& lists) {
   std::vector<int> counts;
-  for (const auto& word : words) {
+  for (const auto& word : items_of(lists)) {
     int count = 0;
-    const std::string text = loader::clean(word);
-    if (text.empty()) continue;
-    if (!CLI::detail::lexical_cast(text, count) || count < 1)
+    if (!CLI::detail::lexical_cast(word, count) || count < 1)
       throw loader::Failure("-n takes numbers of ranks from 1 up, not \"", word, "\".");
     counts.push_back(count);
   }
@@ -186,14 +194,15 @@ int mpimux(Words arguments) {
       ->type_name("FORM");
 
   MatrixOptions grid;
+  Words back_ends;
   auto& matrix_command =
       *app.add_subcommand("matrix", "Run on every MPI: mpimux matrix [OPTIONS] -- PROGRAM ARGUMENTS");
-  matrix_command.add_option("-b,--backend", grid.back_ends, "The MPIs, comma-separated (default: all)")
-      ->delimiter(',')
+  matrix_command.add_option("-b,--backend", back_ends, "The MPIs, comma-separated (default: all)")
+      ->allow_extra_args(false)
       ->type_name("LIST");
   options.add_wrappers_to(matrix_command);
   matrix_command.add_option("-n", ranks, "The numbers of ranks, comma-separated (default: 2)")
-      ->delimiter(',')
+      ->allow_extra_args(false)
       ->type_name("LIST");
   matrix_command.add_option("--timeout", grid.timeout_seconds, "Seconds for each run (default: 300)")
       ->check(CLI::PositiveNumber.description(""))
@@ -222,6 +231,8 @@ int mpimux(Words arguments) {
   if (runs_program && program.empty())
     throw loader::Failure("name a program, as in `mpimux ", arguments[0], " -n 2 -- ./app`.");
   const auto counts = rank_counts(ranks);
+  if (counts.size() > 1 && !matrix_command)
+    throw loader::Failure("-n takes one number here. `mpimux matrix` takes several.");
 
   if (run_command) run(options.selection(), counts.empty() ? 0 : counts[0], program);
   if (test_command)
@@ -232,6 +243,7 @@ int mpimux(Words arguments) {
   if (report_command) return show_report(shown);
   if (matrix_command) {
     if (!counts.empty()) grid.rank_counts = counts;
+    grid.back_ends = items_of(back_ends);
     grid.wrappers = options.selection().wrappers;
     grid.command = program;
     return matrix(grid);

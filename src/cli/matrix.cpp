@@ -21,10 +21,7 @@ struct Column {
 
 std::vector<Column> back_ends_to_run(const Words& asked) {
   std::vector<Column> columns;
-  for (const auto& word : asked) {
-    const std::string name = loader::clean(word);
-    if (!name.empty()) columns.push_back({name, loader::choose_back_end({"-b", name})});
-  }
+  for (const auto& name : asked) columns.push_back({name, loader::choose_back_end({"-b", name})});
   if (!columns.empty()) return columns;
   for (const auto& installation : loader::all_installations()) {
     std::string fault = probe(installation).fault;

@@ -56,12 +56,15 @@ TEST_CASE("given a path, a rank adds few calls to the file system") {
   write_file("first_call.c", "#include <mpi.h>\nint main(void) { int flag; return MPI_Initialized(&flag); }");
   succeed({built("bin/mpicc"), "first_call.c", "-o", "ours"});
   succeed({"mpicc.mpich", "first_call.c", "-o", "native"});
-  const auto calls_of = [](const std::string& program) {
-    succeed({"strace", "-f", "-e", "trace=%file", "-o", "calls", program},
+  // glibc tries a score of folders under any run path, which each MPI outside /usr has too.
+  succeed({"mpicc.mpich", "first_call.c", "-o", "with_path", "-Wl,-rpath," + built("lib")});
+  const auto calls_of = [](const std::string& program, const Words& before = {}) {
+    succeed(before + Words{"strace", "-f", "-e", "trace=%file", "-o", "calls", program},
             {{"MPI_DLL_NAME", mpich().library}, {"MPIMUX_CONFIG", ""}});
     return occurrences(read_file("calls"), "\n");
   };
-  CHECK(calls_of("./ours") - calls_of("./native") <= 15);
+  CHECK(calls_of("./ours") - calls_of("./with_path") <= 15);
+  CHECK(calls_of("./native", {mpimux_command(), "run", "--"}) - calls_of("./native") <= 15);
 }
 
 TEST_CASE("Valgrind, with a wrapper") {

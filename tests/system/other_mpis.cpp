@@ -36,10 +36,10 @@ TEST_SUITE("other_mpis") {
   }
 
   TEST_CASE("Open MPI 6 gets its own quirks, and a later one is not guessed at") {
-    const std::string of_six = quirks_of(renamed(openmpi(), "six/libmpi.so.40", "Open MPI v6.0.0"));
+    const std::string of_six = quirks_of(renamed(openmpi(), "six/libmpi.so", "Open MPI v6.0.0"));
     CHECK_HAS(of_six, "MPI_Alltoallw_c on one rank");
     CHECK_FALSE(has(of_six, "MPI_Ialltoallw crashes"));
-    const std::string seven = renamed(openmpi(), "seven/libmpi.so.40", "Open MPI v7.0.0");
+    const std::string seven = renamed(openmpi(), "seven/libmpi.so", "Open MPI v7.0.0");
     refuse({hello()}, {{"MPI_DLL_NAME", seven}}, {seven, "newer major release", "libmpi_abi.so.1"});
   }
 

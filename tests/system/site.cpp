@@ -51,6 +51,7 @@ TEST_SUITE("site") {
 
   TEST_CASE("the MPI of a conda environment or a module comes before the system's") {
     runs_on("Other MPI", {{"MPI_DLL_PATH", ""}, {"CONDA_PREFIX", other_prefix()}});
+    write_file(other_prefix() + "/bin/mpiexec", "#!/bin/sh\n", true);
     runs_on("Other MPI", {{"MPI_DLL_PATH", ""}, {"PATH", other_prefix() + "/bin:/usr/bin"}});
     runs_on(version_of(mpich()), {{"MPI_DLL_PATH", ""}, {"CONDA_PREFIX", fs::current_path()}});
   }
