@@ -14,11 +14,20 @@ using mpimux::Regions;
 
 Regions mpimux_regions;
 
+// Before glibc 2.33 it wraps at 4 GiB. A wrong answer costs only speed.
+static std::size_t heap_size() {
+#if __GLIBC_PREREQ(2, 33)
+  return mallinfo2().arena;
+#else
+  return static_cast<unsigned>(mallinfo().arena);
+#endif
+}
+
 std::uintptr_t mpimux_heap_start() noexcept {
   static const std::uintptr_t start = [] {
     // Just before the heap, as the first such integer is a null handle in MPICH. It may have grown already.
     const auto end = reinterpret_cast<std::uintptr_t>(sbrk(0));
-    const std::uintptr_t first = (end - mallinfo2().arena - 8) & ~std::uintptr_t{7};
+    const std::uintptr_t first = (end - heap_size() - 8) & ~std::uintptr_t{7};
     // Without position independence the heap may lie among MPICH's handles, which start at 2^31.
     constexpr std::uintptr_t size = 8 * std::uintptr_t{Regions::near_count};
     const bool is_clear = first > UINT32_MAX || (first >= Regions::first_integer && first + size <= 1U << 31);
