@@ -200,9 +200,10 @@ Choice choose_back_end(const Setting& wanted) { return accepted(choose(wanted));
 
 Choice choose_back_end_of_rank() {
   const Setting wanted = setting(variable::back_end);
-  if (wanted.is_from_site || !wanted.value.starts_with('/') || !is_plain_file(wanted.value))
-    return choose_back_end(wanted);
+  if (wanted.is_from_site || !wanted.value.starts_with('/')) return choose_back_end(wanted);
   Choice choice{Installation::of_file(wanted.value), wanted.quoted()};
+  // A link or a folder, perhaps.
+  if (!choice.installation.fault.empty()) return choose_back_end(wanted);
   choice.installation.why = "given by its path";
   return accepted(choice);
 }

@@ -71,10 +71,12 @@ std::span<const Item> Elf::at(Elf64_Addr address, std::size_t count) const {
   damaged();
 }
 
-Elf Elf::open(const std::string& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+Elf Elf::open(const std::string& path, Links links) {
+  const int descriptor =
+      ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | (links == Links::follow ? 0 : O_NOFOLLOW));
   if (descriptor < 0)
-    throw Failure(errno == ENOENT ? "does not exist" : concat("cannot be read: ", std::strerror(errno)));
+    throw Failure(errno == ENOENT || errno == ELOOP ? "does not exist"
+                                                    : concat("cannot be read: ", std::strerror(errno)));
   struct stat status {};
   const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
   const auto size = static_cast<std::size_t>(status.st_size);

@@ -14,6 +14,8 @@
 
 namespace mpimux::loader {
 
+enum class Links { follow, refuse };
+
 class Elf {
  public:
   struct Symbol {
@@ -30,7 +32,7 @@ class Elf {
     Elf64_Sxword addend;
   };
 
-  static Elf open(const std::string& path);
+  static Elf open(const std::string& path, Links links = Links::follow);
   static Elf from_bytes(std::span<const char> bytes);
   static Elf loaded(const link_map& object);
 

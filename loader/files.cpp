@@ -24,11 +24,6 @@ bool is_folder(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-bool is_plain_file(const std::string& path) {
-  struct stat status {};
-  return lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-}
-
 bool is_executable(const std::string& path) { return access(path.c_str(), X_OK) == 0 && !is_folder(path); }
 
 std::string resolved(const std::string& path) {

@@ -11,8 +11,6 @@ namespace mpimux::loader {
 
 bool exists(const std::string& path);
 bool is_folder(const std::string& path);
-// A regular file, and no link to one.
-bool is_plain_file(const std::string& path);
 bool is_executable(const std::string& path);
 
 // Absolute and free of links; unchanged if it does not exist.

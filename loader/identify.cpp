@@ -51,7 +51,7 @@ bool is_front(const Elf& elf) { return Symbols(elf).defines(front_marker); }
 bool is_part_of_mpimux(const Elf& elf) { return is_front(elf) || Symbols(elf).defines("mpimux_part"); }
 
 Identity identify_mpi(const std::string& path) {
-  const Elf elf = Elf::open(path);
+  const Elf elf = Elf::open(path, Links::refuse);
   if (!elf.is_library()) throw Failure("is a program or an object file, not a shared library");
   const Symbols symbols(elf);
   if (symbols.defines(front_marker)) throw Failure("is mpimux's own front library, not a back end");

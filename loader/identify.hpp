@@ -16,7 +16,7 @@ struct Identity {
       false;  // and not PMI; no build of these MPIs takes both from srun without further settings
 };
 
-// The text of a Failure completes "the file ...".
+// `path` is no link. The text of a Failure completes "the file ...".
 Identity identify_mpi(const std::string& path);
 
 // Whether it is one of mpimux's own fronts.

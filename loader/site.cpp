@@ -30,7 +30,7 @@ std::string_view without_comment(std::string_view line) {
 }
 
 std::optional<Site> read_site(const std::string& path, bool must_exist) {
-  if (const auto text = read_text(path, largest_file)) return Site(resolved(path), *text);
+  if (const auto text = read_text(path, largest_file)) return Site(path, *text);
   if (!must_exist && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
   throw Failure("cannot read the site's settings in ",
                 must_exist ? Setting{variable::site_file, path}.quoted() : path, ": ", std::strerror(errno),
@@ -39,7 +39,7 @@ std::optional<Site> read_site(const std::string& path, bool must_exist) {
 
 Site find_site() {
   if (const Setting named = setting(variable::site_file); !named.empty())
-    return *read_site(named.value, true);
+    return named.value == no_site_file ? Site() : *read_site(named.value, true);
   if (auto own = read_site(own_library_folder() + "/" MPIMUX_LIB_TO_ETC "/mpimux.env", false)) return *own;
   return read_site("/etc/mpimux.env", false).value_or(Site());
 }

@@ -8,6 +8,8 @@
 
 namespace mpimux::loader {
 
+inline constexpr const char* no_site_file = "/dev/null";
+
 class Site {
  public:
   Site() = default;

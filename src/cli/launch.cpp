@@ -9,6 +9,7 @@
 #include "cli/open_mpi_variables.hpp"
 #include "loader/failure.hpp"
 #include "loader/files.hpp"
+#include "loader/site.hpp"
 
 namespace mpimux::cli {
 namespace {
@@ -143,6 +144,8 @@ Variables rank_variables(const loader::Choice& choice, const loader::Setting& wr
   for (const char* name : {variable::debug, variable::check_launcher, variable::output, variable::evidence}) {
     if (const auto setting = loader::setting(name); !setting.empty()) variables[name] = setting.value;
   }
+  // It spares each rank the search.
+  if (loader::site().path.empty()) variables[variable::site_file] = loader::no_site_file;
   return variables;
 }
 

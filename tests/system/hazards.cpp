@@ -64,7 +64,9 @@ TEST_CASE("given a path, a rank adds few calls to the file system") {
     return occurrences(read_file("calls"), "\n");
   };
   CHECK(calls_of("./ours") - calls_of("./with_path") <= 15);
-  CHECK(calls_of("./native", {mpimux_command(), "run", "--"}) - calls_of("./native") <= 15);
+  succeed({"mpicc.openmpi", "first_call.c", "-o", "for_open_mpi"});
+  for (const char* program : {"./native", "./for_open_mpi"})
+    CHECK(calls_of(program, {mpimux_command(), "run", "--"}) - calls_of("./native") <= 15);
 }
 
 TEST_CASE("Valgrind, with a wrapper") {

@@ -1,4 +1,6 @@
 // The installed tree, moved to a path with spaces, as build systems and packages meet it.
+#include <fmt/format.h>
+
 #include "support.hpp"
 
 namespace {
@@ -51,7 +53,7 @@ TEST_CASE("the compiler wrappers") {
 
 TEST_CASE("a check that only links finds the conversions and the removed calls") {
   for (const std::string name : {"MPI_Comm_f2c", "MPI_Status_c2f", "MPI_Type_extent"}) {
-    write_file("check.c", "char " + name + "(void); int main(void) { return " + name + "(); }");
+    write_file("check.c", fmt::format("char {0}(void); int main(void) {{ return {0}(); }}", name));
     succeed({prefix() + "/bin/mpicc", "check.c", "-o", "check"});
     // Another library with the standard ABI would not have it.
     CHECK_FALSE(has(succeed({"nm", "-D", "--undefined-only", "check"}), " " + name + "\n"));

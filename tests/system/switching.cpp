@@ -26,7 +26,6 @@ TEST_SUITE("switching") {
         {"libmpi_cray.so.12", "mpich"}, {"libmpi_ibm.so.3", "openmpi"}, {"libmpi.so", ""}};
     for (const Mpi& mpi : {mpich(), openmpi()}) {
       for (const auto& [name, abi] : abis) {
-        CAPTURE(name);
         CHECK_HAS(succeed(on(mpi, by_name + Words{name})), abi + " ABI, 2 ranks on " + version_of(mpi));
       }
     }
@@ -93,7 +92,7 @@ TEST_SUITE("switching") {
     }
     const Outcome doctor = run({mpimux_command(), "doctor", program});
     CHECK(doctor.status == 1);
-    CHECK_HAS(doctor.output, expected[0]);
+    CHECK_HAS(doctor.output, library + " was built for");
   }
 
   TEST_CASE("so is a plugin, with mpimux's launcher or without") {
