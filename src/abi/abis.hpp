@@ -13,7 +13,10 @@ namespace mpimux::abi {
 // What a status holds besides its three public fields.
 struct Hidden {
   MPI_Count bytes;
-  bool cancelled;
+  std::uint32_t cancelled;  // 0 or 1
+
+  // Open MPI's MPI_Status_set_cancelled stores any number that it is given.
+  [[nodiscard]] Hidden cleaned() const { return {bytes, cancelled != 0 ? 1U : 0U}; }
 };
 
 struct Standard {
@@ -50,13 +53,11 @@ struct Mpich {
     int MPI_SOURCE, MPI_TAG, MPI_ERROR;
 
     [[nodiscard]] Hidden hidden() const {
-      return {MPI_Count{count_high_and_cancelled >> 1} << 32 | count_low,
-              (count_high_and_cancelled & 1) != 0};
+      return {MPI_Count{count_high_and_cancelled >> 1} << 32 | count_low, count_high_and_cancelled & 1};
     }
     void set(Hidden hidden) {
       count_low = static_cast<std::uint32_t>(hidden.bytes);
-      count_high_and_cancelled =
-          static_cast<std::uint32_t>(hidden.bytes >> 32) << 1 | std::uint32_t{hidden.cancelled};
+      count_high_and_cancelled = 2 * static_cast<std::uint32_t>(hidden.bytes >> 32) + hidden.cancelled;
     }
   };
 
@@ -77,13 +78,13 @@ struct OpenMpi {
 
   struct [[gnu::packed, gnu::aligned(4)]] Status {
     int MPI_SOURCE, MPI_TAG, MPI_ERROR;
-    int cancelled;
+    std::uint32_t cancelled;
     MPI_Count count;
 
-    [[nodiscard]] Hidden hidden() const { return {count, cancelled != 0}; }
+    [[nodiscard]] Hidden hidden() const { return {count, cancelled}; }
     void set(Hidden hidden) {
       count = hidden.bytes;
-      cancelled = int{hidden.cancelled};
+      cancelled = hidden.cancelled;
     }
   };
 

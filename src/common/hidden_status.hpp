@@ -39,12 +39,12 @@ void clear_error_if_empty(MPI_Status& status) {
   int cancelled = 0;
   internal_calls.Get_elements_x(&status, MPI_BYTE, &bytes);
   internal_calls.Test_cancelled(&status, &cancelled);
-  return {bytes, cancelled != 0};
+  return {bytes, cancelled != 0 ? 1U : 0U};
 }
 
 inline abi::Hidden read_hidden(StatusLayout layout, const MPI_Status& status) {
   if (layout == StatusLayout::mpich) return vendor_status<abi::Mpich>(&status)->hidden();
-  if (layout == StatusLayout::openmpi) return vendor_status<abi::OpenMpi>(&status)->hidden();
+  if (layout == StatusLayout::openmpi) return vendor_status<abi::OpenMpi>(&status)->hidden().cleaned();
   return ask_hidden(status);
 }
 

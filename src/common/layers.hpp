@@ -25,6 +25,7 @@ enum class Stage : std::uint8_t {
   count_forms,    // lets a plain collective meet another rank's large-count form
   bookkeeping,    // notes what a call has made or ended
   requests,       // tells what is attached to a request of its start and its end
+  jumps,          // notices that errors may start to return
   explanations    // names the cause of a failure
 };
 

@@ -6,7 +6,7 @@
 
 namespace mpimux {
 
-template <class Element, std::int64_t on_stack = 64>
+template <class Element, std::int64_t on_stack = 4096 / sizeof(Element)>
 class Scratch {
  public:
   // The elements start undefined. data() is null if memory has run out.

@@ -22,6 +22,7 @@ struct SlotTable {
   // back end in one hop, and is taken while no wrapper or emulation has a part in the call.
   const Table* through_standard = nullptr;
   const Table* straight = nullptr;
+  const Table* jumping = nullptr;  // in place of `straight`, while every error is fatal
 };
 
 // What a front needs for a link of its own to the back end.

@@ -8,8 +8,10 @@
 #include <cstdio>
 #include <mutex>
 
+#include "abi/integers.hpp"
 #include "common/layers.hpp"
 #include "core/agreement.hpp"
+#include "core/jumps.hpp"
 #include "core/missing.hpp"
 #include "core/modules.hpp"
 #include "core/slots.hpp"
@@ -81,7 +83,7 @@ translate::BackEndAdapter adapt(const loader::Choice& choice, const Table& funct
     throw loader::Failure(
         choice.refusal("has version " + std::to_string(major) + " of the standard ABI, not version 1"));
   }
-  return {functions, new Table(functions), nullptr, [](MPI_Datatype) { return true; }};
+  return {functions, {}, new Table(functions), nullptr, [](MPI_Datatype) { return true; }};
 }
 
 void lay_out_chains(Route& route, const translate::BackEndAdapter& adapter) {
@@ -95,6 +97,8 @@ void lay_out_chains(Route& route, const translate::BackEndAdapter& adapter) {
   requests::add_layers();
   add_start_checks(route.library);
   add_agreement(route);
+  // A wrapper below the adapter could set a handler unseen.
+  if (route.connection.abi != Abi::standard && route.wrappers.empty()) allow_jumps();
   link_layers(refill);
   for (const Function function : all_functions) {
     route.sources[static_cast<std::size_t>(function)] = emulated.has(function) ? Source::emulation
@@ -119,6 +123,9 @@ void build(Route& route) {
   const auto choice = loader::choose_back_end_of_rank();
   const Abi abi = choice.installation.identity.abi;
   route.library = choice.installation.library;
+  mpimux_regions.form = abi == Abi::openmpi ? HandleForm::addresses
+                        : abi == Abi::mpich ? HandleForm::narrow
+                                            : HandleForm::unknown;
   route.wrappers = find_wrappers(abi, route.library);
 
   the_back_end = new Library(loader::load_back_end(choice, fronts()));
@@ -139,6 +146,7 @@ void build(Route& route) {
   const translate::VendorLibrary library{find_constant, route.release.level_of_constants()};
   const auto adapter = adapt(choice, functions, library);
   route.callee = adapter.callee;
+  route.jumping = adapter.jumping;
   route.connection = {abi, library, adapter.error_codes};
   lay_out_chains(route, adapter);
 

@@ -24,6 +24,8 @@ struct Route {
   Connection connection{};
   Table* callee = nullptr;  // what the adapters call, in the back end's own ABI
 
+  Table jumping{};  // the standard front's adapters that end in a jump
+
   std::vector<Wrapper> wrappers;  // outermost first
   Table wrapped{};                // the outermost wrapper's MPI_X; null where none has one
 

@@ -5,6 +5,7 @@
 
 #include "common/layers.hpp"
 #include "core/internal_calls.hpp"
+#include "core/jumps.hpp"
 
 namespace mpimux::core {
 namespace {
@@ -36,8 +37,9 @@ void* target_for(const SlotTable& table, Function function) {
   void* standard = enters_wrapper(table, function)
                        ? route.wrapped[function]
                        : __atomic_load_n(&with_emulation[function], __ATOMIC_ACQUIRE);
-  for (const Table* path :
-       {standard == back_end[function] ? table.straight : nullptr, table.through_standard}) {
+  const bool is_free = standard == back_end[function];
+  for (const Table* path : {is_free && is_jumping() ? table.jumping : nullptr,
+                            is_free ? table.straight : nullptr, table.through_standard}) {
     if (path != nullptr && (*path)[function] != nullptr) return (*path)[function];
   }
   return standard;
@@ -67,8 +69,8 @@ void install(const Route& route) {
   const auto waiting = std::move(registry().waiting);
   lock.unlock();
   register_internal_calls();
-  register_slots({&mpimux_slots.pmpi, Entry::pmpi});
-  register_slots({&mpimux_slots.mpi, Entry::mpi});
+  register_slots({&mpimux_slots.pmpi, Entry::pmpi, nullptr, nullptr, &route.jumping});
+  register_slots({&mpimux_slots.mpi, Entry::mpi, nullptr, nullptr, &route.jumping});
   for (const auto connect : waiting) connect(route.connection);
 }
 

@@ -2,6 +2,7 @@
 // parameter; what the converters do is in src/translate.
 #include <algorithm>
 #include <regex>
+#include <set>
 
 #include "generator/emitters.hpp"
 #include "generator/text.hpp"
@@ -19,7 +20,28 @@ std::string declaration(const Function& function, const Parameter& parameter) {
   return type + " " + parameter.name;
 }
 
-std::string converter_name(const Parameter& parameter) {
+bool makes_request(const Parameter& parameter) {
+  return parameter.kind->name == "Request" && parameter.direction == Direction::out;
+}
+
+bool fills_status(const Parameter& parameter) {
+  return parameter.kind->name == "Status" && parameter.direction == Direction::out && !parameter.length;
+}
+
+bool is_collectives_operator(const Function& function, const Parameter& parameter) {
+  return parameter.kind->name == "Op" && function.find("comm") != nullptr;
+}
+
+template <class Predicate>
+bool has_parameter(const Function& function, Predicate predicate) {
+  return std::any_of(function.parameters.begin(), function.parameters.end(), predicate);
+}
+
+std::string converter_name(const Function& function, const Parameter& parameter, const std::string& path) {
+  const bool is_operator = is_collectives_operator(function, parameter);
+  if (path == "jump" && (is_operator || makes_request(parameter) || fills_status(parameter)))
+    return "BeforeJump";
+  if (is_operator && has_parameter(function, makes_request)) return "LastingOperator";
   if (parameter.kind->family == Family::callback) return "Callback";
   if (parameter.kind->family == Family::pointer) return "Pointer";
   if (parameter.async && parameter.length) return "RequestArray";
@@ -76,8 +98,8 @@ std::string converter(const Function& function, const Parameter& parameter, cons
     variant = ", Path::" + (as_quick ? "quick" : path) +
               (parameter.context.empty() ? "" : ", decltype(" + parameter.context + ")");
   }
-  return fmt::format("  {}<Link, kind::{}{}> {}_({});\n", converter_name(parameter), parameter.kind->name,
-                     variant, parameter.name, arguments);
+  return fmt::format("  {}<Link, kind::{}{}> {}_({});\n", converter_name(function, parameter, path),
+                     parameter.kind->name, variant, parameter.name, arguments);
 }
 
 std::string definition(const Function& function, const std::string& head, const std::string& path,
@@ -98,6 +120,7 @@ std::string definition(const Function& function, const std::string& head, const 
              if (each.kind->family == Family::rest) return {};
              return has_converter(each) ? each.name + "_.get()" : each.name;
            }));
+  if (path == "jump") return text + "  return code;\n}\n";
   // Last parameter first: an array that has to outlive the call needs the converted request.
   converters.emplace_back("code");
   std::reverse(converters.begin(), converters.end());
@@ -138,11 +161,43 @@ std::string special_case_adapter(const Function& function) {
 }
 
 bool is_called_in_loops(const Function& function) {
-  const auto takes_callback = [](const Parameter& each) { return each.kind->family == Family::callback; };
-  return (function.section == "Point-to-point" || function.section == "Requests and statuses" ||
-          function.section == "Collectives") &&
-         !function.persistent &&
-         std::none_of(function.parameters.begin(), function.parameters.end(), takes_callback);
+  static const std::set<std::string> sections{"Point-to-point",
+                                              "Requests and statuses",
+                                              "Collectives",
+                                              "Neighbourhood collectives",
+                                              "One-sided communication",
+                                              "Datatypes",
+                                              "Groups and communicators",
+                                              "Topologies"};
+  // A reduction calls its operator in a loop.
+  if (function.section == "Operators") return true;
+  // The fronts have more to do for these than to convert them.
+  const auto is_rare = [](const Parameter& each) {
+    return each.kind->family == Family::callback || each.kind->name == "Weights" ||
+           each.kind->name == "Info" || is_bounded_text(each) ||
+           (each.kind->name == "Datatype" && each.length && each.name.starts_with("array"));
+  };
+  return sections.contains(function.section) && !function.persistent && !has_parameter(function, is_rare);
+}
+
+// An error of a file's request goes to the file's handler, which returns by default.
+bool can_jump(const Function& function) {
+  const auto needs_return = [](const Parameter& each) {
+    const std::string& kind = each.kind->name;
+    const bool is_status_given = kind == "Status" && each.direction == Direction::in;
+    return has_converter(each) && !makes_request(each) && !fills_status(each) && !is_status_given &&
+           kind != "InPlaceBuffer" && (!each.by_value() || kind.starts_with("Request") || kind == "Session");
+  };
+  return is_called_in_loops(function) && !has_parameter(function, needs_return);
+}
+
+// Under which the link has nothing to convert on the way back.
+std::string condition_of_jump(const Function& function) {
+  if (has_parameter(function, makes_request)) return "!Wider<Link, kind::Request>";
+  const auto takes_status = [](const Parameter& each) {
+    return each.kind->name == "Status" && !fills_status(each);
+  };
+  return has_parameter(function, takes_status) ? "FromStandard<Link>" : "true";
 }
 
 }  // namespace
@@ -152,6 +207,7 @@ std::string adapters(const Model& model) {
   std::string generated;
   std::string special_case;
   std::string fused;
+  std::string jumping;
   for (const auto& function : model.functions) {
     if (!function.special_case.empty()) {
       add_line(special_case, "  table[Function::{}] = {};", function.name, special_case_adapter(function));
@@ -162,9 +218,15 @@ std::string adapters(const Model& model) {
       add_line(generated, "  table[Function::{0}] = address_of({0}<Link>);", function.name);
       if (is_called_in_loops(function))
         add_line(fused, "  table[Function::{0}] = address_of({0}<Link>);", function.name);
+      if (!can_jump(function)) continue;
+      text += definition(function, "[[gnu::flatten]] int " + function.name + "_jump", "jump",
+                         fmt::format("unready_for_jump<{}<Link>>({})", function.name, function.arguments()));
+      add_line(jumping, "  if constexpr ({1}) table[Function::{0}] = address_of({0}_jump<Link>);",
+               function.name, condition_of_jump(function));
     }
   }
   return text + "template <class Link>\nvoid fill_fused(Table& table) {\n" + fused + "}\n" +
+         "template <class Link>\nvoid fill_jumping(Table& table) {\n" + jumping + "}\n" +
          "template <class Link>\nvoid fill_generated(Table& table) {\n" + generated + "}\n" +
          "template <class Link>\nvoid fill_special_case(Table& table) {\n" + special_case + "}\n";
 }

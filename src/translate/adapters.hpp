@@ -3,6 +3,7 @@
 
 #include "common/lengths.hpp"
 #include "translate/callbacks.hpp"
+#include "translate/jumping.hpp"
 #include "translate/pointers.hpp"
 #include "translate/special_cases.hpp"
 
@@ -33,6 +34,17 @@ template <class Link>
 Table make_fused_adapters() {
   Table table{};
   fill_fused<Link>(table);
+  table[Function::Type_size] = special_case::type_size<Link, Function::Type_size>();
+  drop_lacking(table, Link::callee);
+  return table;
+}
+
+// The same, for those that can end in a jump; see common/jumps.hpp.
+template <class Link>
+Table make_jumping_adapters() {
+  Table table{};
+  fill_jumping<Link>(table);
+  table[Function::Type_size] = special_case::type_size<Link, Function::Type_size, true>();
   drop_lacking(table, Link::callee);
   return table;
 }

@@ -9,6 +9,7 @@ namespace mpimux::translate {
 
 struct BackEndAdapter {
   Table functions;  // in the standard ABI; null for each function that the vendor lacks
+  Table jumping;    // those of them that can end in a jump
   Table* callee;    // what they call, in the vendor's ABI; an entry may be replaced
   ErrorCodes* error_codes;
   bool (*has_datatype)(MPI_Datatype predefined);

@@ -33,7 +33,8 @@ BackEndAdapter adapt_back_end(const Table& functions, const VendorLibrary& libra
   Link::callee = functions;
   bind_values<Vendor>(library, kind::WithConstants{});
   error_codes<Vendor> = new ErrorCodes(vendor_errors<Link>());
-  return {make_adapters<Link>(), &Link::callee, error_codes<Vendor>, [](MPI_Datatype type) {
+  return {make_adapters<Link>(), make_jumping_adapters<Link>(), &Link::callee, error_codes<Vendor>,
+          [](MPI_Datatype type) {
             return !Handles<Vendor, kind::Datatype>::is_absent(reinterpret_cast<std::intptr_t>(type));
           }};
 }

@@ -39,14 +39,26 @@ struct AsCaller<Vendor> {
     return all;
   }
 
+  // In one step, since what is not predefined here is not predefined there.
+  template <class To, class Kind>
+  [[gnu::always_inline]] static std::intptr_t handle_for(Value<Vendor, Kind> value) {
+    using Known = Handles<Vendor, Kind>;
+    if constexpr (Known::has_last_bytes) {
+      if (Known::template by_last_byte<To>.has(value)) [[likely]]
+        return Known::template by_last_byte<To>[value];
+    }
+    if constexpr (is_narrow<Vendor, Kind>) {
+      if (is_direct(value)) [[likely]]
+        return from_direct(value);
+    }
+    const auto found = [](std::intptr_t standard) { return predefined_in<To>(standard); };
+    return Known::look_up(value, found, [value] { return other_handle<To, Kind>(value); });
+  }
+
   template <class Kind>
   static Value<Standard, Kind> to_standard(Value<Vendor, Kind> value) {
     if constexpr (HandleKind<Kind>) {
-      if constexpr (is_narrow<Vendor, Kind> && !MostlyPredefined<Kind>) {
-        if (is_near(value)) [[likely]]
-          return from_near(value);
-      }
-      return Handles<Vendor, Kind>::to_standard(value, [&] { return other_handle<Kind>(value); });
+      return handle_for<Standard, Kind>(value);
     } else if constexpr (ErrorKind<Kind>) {
       return value == MPI_SUCCESS ? value : errors().to_standard(value);
     } else if constexpr (FlagsKind<Kind> || OneOf<Kind, kind::Keyval>) {
@@ -91,12 +103,12 @@ struct AsCaller<Vendor> {
  private:
   // One that the table of constants lacks. If MPICH has predefined it all the same, only its own family knows
   // it.
-  template <class Kind>
+  template <class To, class Kind>
   static std::intptr_t other_handle(Value<Vendor, Kind> value) {
     if constexpr (!is_narrow<Vendor, Kind>) return value;
     if (MostlyPredefined<Kind> && abi::Mpich::is_predefined(value) && error_codes<Vendor> == nullptr)
         [[unlikely]]
-      return null_handle<Kind>;
+      return predefined_in<To>(null_handle<Kind>);
     return from_integer(static_cast<int>(value));
   }
 

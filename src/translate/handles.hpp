@@ -2,6 +2,8 @@
 // no table, no lock and no freeing.
 #pragma once
 
+#include <functional>
+
 #include "translate/constants.hpp"
 
 namespace mpimux::translate {
@@ -12,8 +14,6 @@ using abi::Standard;
 template <HandleKind Kind>
 inline constexpr std::intptr_t null_handle = Kind::constants[0].standard;
 
-inline constexpr std::intptr_t world_handle = kind::Comm::constants[1].standard;
-
 inline bool is_predefined(std::intptr_t handle) {
   return static_cast<std::uintptr_t>(handle) < Standard::predefined_limit;
 }
@@ -21,6 +21,28 @@ inline bool is_predefined(std::intptr_t handle) {
 // The vendor's value of each predefined handle, indexed by the standard's.
 template <class Vendor>
 inline std::array<typename Vendor::template Handle<kind::Comm>, Standard::predefined_limit> predefined{};
+
+template <class Abi>
+std::intptr_t predefined_in(std::intptr_t standard) {
+  if constexpr (abi::VendorAbi<Abi>) return predefined<Abi>[standard];
+  return standard;
+}
+
+// An empty place gives 0 for the handle 0, which no MPI accepts.
+class ByLastByte {
+ public:
+  void set(std::uint32_t handle, std::intptr_t value) {
+    handles_[handle % size] = handle;
+    values_[handle % size] = value;
+  }
+  [[nodiscard]] bool has(std::uint32_t handle) const { return handles_[handle % size] == handle; }
+  std::intptr_t operator[](std::uint32_t handle) const { return values_[handle % size]; }
+
+ private:
+  static constexpr std::size_t size = 256;
+  std::array<std::uint32_t, size> handles_{};
+  std::array<std::intptr_t, size> values_{};
+};
 
 template <class Vendor, HandleKind Kind>
 class Handles {
@@ -46,9 +68,10 @@ class Handles {
       lowest_ = value(*lowest);
       span_ = value(*highest) - lowest_;
     }
+    if constexpr (has_last_bytes) bind_last_bytes<Standard>();
   }
 
-  static Handle null() { return predefined<Vendor>[null_handle<Kind>]; }
+  static Handle null() { return in_row<0>(); }
 
   static bool is_absent(std::intptr_t handle) {
     return is_predefined(handle) && handle != null_handle<Kind> && predefined<Vendor>[handle] == null();
@@ -61,11 +84,8 @@ class Handles {
 
   // The result is left wide: narrowing it would cost a move, and C ignores the upper half of an int.
   static std::intptr_t to_vendor(std::intptr_t handle) {
-    if constexpr (std::is_same_v<Kind, kind::Comm>) {
-      if (handle == world_handle) [[likely]]
-        return predefined<Vendor>[world_handle];
-    }
-    if (__builtin_expect(is_predefined(handle), hashed)) return predefined<Vendor>[handle];
+    if (is_predefined(handle)) [[likely]]
+      return predefined<Vendor>[handle];
     return handle;
   }
 
@@ -75,20 +95,42 @@ class Handles {
   }
 
   static std::intptr_t to_standard(Handle handle) {
-    return to_standard(handle, [&] { return handle; });
+    if constexpr (has_last_bytes) {
+      if (by_last_byte<Standard>.has(handle)) [[likely]]
+        return by_last_byte<Standard>[handle];
+    }
+    return look_up(handle, std::identity{}, [handle] { return handle; });
   }
 
-  // `otherwise` gives the result for a handle that is not predefined.
-  template <class Otherwise>
-  static std::intptr_t to_standard(Handle handle, Otherwise otherwise) {
+  // MPICH counts its datatypes and operators in their last byte. That finds most of them, with their values
+  // in the ABI `To`.
+  static constexpr bool has_last_bytes = MostlyPredefined<Kind> && sizeof(Handle) == 4;
+  template <class To>
+  static inline ByLastByte by_last_byte;
+
+  // Once both ABIs are bound.
+  template <class To>
+  static void bind_last_bytes() {
+    for (const Constant& row : Kind::constants) {
+      const Handle handle = predefined<Vendor>[row.standard];
+      const std::intptr_t standard = look_up(handle, std::identity{}, [] { return 0; });
+      if (abi::Mpich::is_predefined(handle)) by_last_byte<To>.set(handle, predefined_in<To>(standard));
+    }
+  }
+
+  // The result of `found`, which gets the standard value of a predefined handle, or else of `otherwise`.
+  template <std::size_t nth = 1, class Found, class Otherwise>
+  [[gnu::always_inline]] static std::intptr_t look_up(Handle handle, Found found, Otherwise otherwise) {
     if constexpr (hashed) {
       const std::intptr_t candidate = by_hash_[hash(handle)];
-      if (predefined<Vendor>[candidate] == handle) return candidate;
+      if (__builtin_expect(predefined<Vendor>[candidate] == handle, MostlyPredefined<Kind>))
+        return found(candidate);
     } else {
-#pragma GCC unroll 4
-      for (const Constant& row : Kind::constants) {
-        if (predefined<Vendor>[row.standard] == handle) [[unlikely]]
-          return row.standard;
+      // The null handle is the rarest, and comes last.
+      if constexpr (nth <= Kind::constants.size()) {
+        constexpr std::size_t row = nth % Kind::constants.size();
+        if (in_row<row>() == handle) return found(Kind::constants[row].standard);
+        return look_up<nth + 1>(handle, found, otherwise);
       }
     }
     return otherwise();
@@ -99,6 +141,13 @@ class Handles {
 
   static constexpr bool hashed = Kind::constants.size() > 4;
   static constexpr int hash_bits = 10;
+
+  template <std::size_t row>
+  static Handle in_row() {
+    constexpr VendorValue value = Kind::constants[row].*Vendor::column;
+    if constexpr (value.form == Form::number && value.since == 0) return value.number;
+    return predefined<Vendor>[Kind::constants[row].standard];
+  }
 
   // An integer of the same size has the same logical operators, and gives 1 for true as Fortran does.
   static void borrow_for_logicals() {

@@ -17,17 +17,17 @@ struct Link {
   static inline Table callee{};
 
   template <class Kind>
-  static auto inward(Value<From, Kind> value) {
+  static Value<Standard, Kind> inward(Value<From, Kind> value) {
     if constexpr (std::is_same_v<From, Integers> && HandleKind<Kind>) {
       if constexpr (is_narrow<To, Kind>) return AsCallee<To>::template from_standard<Kind>(value);
-      // Only the likeliest cases first. The last line serves all.
-      if (MostlyPredefined<Kind> ? is_predefined(value) : OneOf<Kind, kind::Comm> && value == world_handle)
-          [[likely]]
+      if (is_predefined(value)) [[likely]]
         return AsCallee<To>::template from_standard<Kind>(value);
-      if (is_near(value)) [[likely]]
-        return from_near(value);
+      return from_integer(static_cast<int>(value));
+    } else if constexpr (abi::VendorAbi<From> && HandleKind<Kind>) {
+      return AsCaller<From>::template handle_for<To, Kind>(value);
+    } else {
+      return AsCallee<To>::template from_standard<Kind>(AsCaller<From>::template to_standard<Kind>(value));
     }
-    return AsCallee<To>::template from_standard<Kind>(AsCaller<From>::template to_standard<Kind>(value));
   }
 
   template <class Kind>
@@ -118,18 +118,50 @@ template <class Link>
   return outward<Link, kind::ErrorCode>(code);
 }
 
+// A converter that has nothing to do after the call keeps Converter's own `done`.
+template <class Converter>
+concept DoneByCall = requires {
+  Converter::done();
+};
+
 template <class Link, class... Converters>
 int finish(int code, Converters&... converters) {
   if (code == MPI_SUCCESS) [[likely]] {
     (converters.done(), ...);
+    if constexpr (!(DoneByCall<Converters> && ...)) {
+      // Making an integer of a handle may take a call, across which the compiler would save the callee's
+      // zero.
+      int success = MPI_SUCCESS;
+      if constexpr (FromVendor<Link> && Wider<Link, kind::Comm>) asm volatile("" : "+r"(success));
+      return success;
+    }
   } else {
-    (converters.failed(code), ...);
-    code = outward_error<Link>(code);
+    // In memory, so that no register is saved for it.
+    const std::conditional_t<(DoneByCall<Converters> && ...), int, volatile int> kept = code;
+    (converters.failed(kept), ...);
+    code = outward_error<Link>(kept);
   }
   // With one exit the callee's zero stays in its register, and is not made again. Fortran's glue goes on
   // from here, and gains by knowing the code.
   if constexpr (!std::is_same_v<typename Link::CallerAbi, Integers>) asm("" : "+r"(code));
   return code;
+}
+
+// A pointer that waits in memory during the call. That is cheaper than a register that has to be saved, and
+// free for an argument that came on the stack.
+template <class Target>
+Target* read_again(Target* const& pointer) {
+  asm("" : "+m"(const_cast<Target*&>(pointer)));
+  return pointer;
+}
+
+// Keeps a branch that is hardly ever taken, which costs fewer instructions than a conditional move.
+template <class Target>
+Target* unless_null(const void* given, Target* own) {
+  if (given != nullptr) [[likely]]
+    return own;
+  asm("");
+  return nullptr;
 }
 
 template <class Link>

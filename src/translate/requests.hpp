@@ -20,28 +20,25 @@ struct Requests {
   static CallerRequest<Link> callers_null() { return null_in<typename Link::CallerAbi, kind::Request>(); }
   static CalleeRequest<Link> callees_null() { return null_in<typename Link::CalleeAbi, kind::Request>(); }
 
+  // An integer that is not direct is rare, and takes the general path.
   static bool is_plain(CallerRequest<Link> request) {
-    if constexpr (Wider<Link, kind::Request>)
-      return __builtin_expect(is_near(request), true) || request != callers_null();
+    if constexpr (Wider<Link, kind::Request> && ToVendor<Link>) return is_direct(request);
     return request != callers_null();
   }
   static CalleeRequest<Link> plain_inward(CallerRequest<Link> request) {
-    if constexpr (Wider<Link, kind::Request>)
-      return __builtin_expect(is_near(request), true) ? from_near(request)
-                                                      : from_integer(static_cast<int>(request));
-    return request;
-  }
-  static CallerRequest<Link> plain_outward(CalleeRequest<Link> request) {
-    if constexpr (Wider<Link, kind::Request>) return to_integer(request);
-    return request;
+    if constexpr (!Wider<Link, kind::Request>) return request;
+    return ToVendor<Link> ? from_direct(request) : from_integer(static_cast<int>(request));
   }
 
   // Stores what became of a request. One that the callee left alone is not written.
+  template <class Completed>
   [[gnu::always_inline]] static void update(CallerRequest<Link>& request, CalleeRequest<Link> now) {
-    if (now == callees_null()) [[likely]] {
-      request = callers_null();
-    } else if (may_be_replaced && now != plain_inward(request)) [[unlikely]] {
-      request = plain_outward(now);
+    // A start completes nothing, and may replace a request. Any other call can only end one.
+    if constexpr (!std::is_same_v<Completed, Started>) {
+      if (now == callees_null()) [[likely]]
+        request = callers_null();
+    } else if (may_be_replaced && now != inward<Link, kind::Request>(request)) [[unlikely]] {
+      request = outward<Link, kind::Request>(now);
     }
   }
 
@@ -56,39 +53,53 @@ requires(!Wider<Link, kind::Request>) class Out<Link, kind::Request> : public Co
   [[nodiscard]] auto* get() const { return reinterpret_cast<CalleeRequest<Link>*>(place_); }
   void done() const {
     if constexpr (sizeof(CalleeRequest<Link>) < sizeof(CallerRequest<Link>))
-      reinterpret_cast<std::uint32_t*>(read_again())[1] = 0;
+      reinterpret_cast<std::uint32_t*>(read_again(place_))[1] = 0;
   }
   void failed(int /*callee_code*/) const {
-    auto* place = read_again();
+    auto* place = read_again(place_);
     if (place != nullptr && *reinterpret_cast<CalleeRequest<Link>*>(place) == Requests<Link>::callees_null())
       *place = Requests<Link>::callers_null();
   }
 
  private:
-  // The argument is mostly on the stack, and reading it there again is cheaper than saving a register.
-  [[nodiscard]] CallerRequest<Link>* read_again() const {
-    asm("" : "+m"(place_));
-    return place_;
-  }
-
   CallerRequest<Link>*& place_;
 };
 
-template <class Link, Path path>
-class InOut<Link, kind::Request, path> : public Converter {
+// The same, where the caller's variable is too small for it. A call that fails has made none.
+template <class Link>
+requires Wider<Link, kind::Request>
+class Out<Link, kind::Request> : public Converter {
  public:
-  explicit InOut(CallerRequest<Link>* place) : place_(place) {}
-  [[nodiscard]] bool ready() const {
-    return path == Path::general || (place_ != nullptr && Requests<Link>::is_plain(*place_));
+  explicit Out(CallerRequest<Link>* place) : place_(place) {}
+  auto* get() { return unless_null(place_, &value_); }
+  void done() const {
+    const auto request = made_outward<Link, kind::Request>(value_);
+    *read_again(place_) = request;
+  }
+
+ private:
+  CallerRequest<Link>* place_;
+  CalleeRequest<Link> value_;
+};
+
+template <class Link, Path path, class Completed>
+class InOut<Link, kind::Request, path, Completed> : public Converter {
+ public:
+  explicit InOut(CallerRequest<Link>* place, Completed /*completed*/ = {}) : place_(place) {}
+  bool ready() {
+    if constexpr (path == Path::general) return true;
+    if (place_ == nullptr || !Requests<Link>::is_plain(*place_)) return false;
+    value_ = Requests<Link>::plain_inward(*place_);
+    return true;
   }
   CalleeRequest<Link>* get() {
+    if constexpr (path == Path::quick) return &value_;
     if (place_ == nullptr) return nullptr;
-    value_ =
-        path == Path::quick ? Requests<Link>::plain_inward(*place_) : inward<Link, kind::Request>(*place_);
+    value_ = inward<Link, kind::Request>(*place_);
     return &value_;
   }
   void done() const {
-    if (path == Path::quick || place_ != nullptr) Requests<Link>::update(*place_, value_);
+    if (path == Path::quick || place_ != nullptr) Requests<Link>::template update<Completed>(*place_, value_);
   }
   void failed(int /*callee_code*/) const { done(); }
 
@@ -122,13 +133,11 @@ class InArray<Link, kind::Request, Path::quick> : public Converter {
   bool ready() {
     if (last_ >= capacity || requests_ == nullptr) [[unlikely]]
       return false;
-    std::int64_t i = last_;
-    do {
-      if (!Requests<Link>::is_plain(requests_[i])) [[unlikely]]
-        return false;
-      if constexpr (copies) copy_[i] = Requests<Link>::plain_inward(requests_[i]);
-    } while (--i >= 0);
-    return true;
+    return for_each([this, requests = requests_](unsigned i) {
+      if (!Requests<Link>::is_plain(requests[i])) return false;
+      if constexpr (copies) copy_[i] = Requests<Link>::plain_inward(requests[i]);
+      return true;
+    });
   }
   [[nodiscard]] const CalleeRequest<Link>* get() const {
     if constexpr (copies) {
@@ -144,8 +153,20 @@ class InArray<Link, kind::Request, Path::quick> : public Converter {
 
   [[nodiscard]] int length() const { return static_cast<int>(last_ + 1); }
 
+  // Until `visit` returns false. Unrolled, since for so few a loop's own instructions count.
+  template <class Visit>
+  [[gnu::always_inline]] bool for_each(Visit visit) const {
+#pragma GCC unroll 16
+    for (unsigned i = 0; i < capacity; ++i) {
+      if (!visit(i)) [[unlikely]]
+        return false;
+      if (i == last_) return true;
+    }
+    return false;
+  }
+
   const CallerRequest<Link>* requests_;
-  std::int64_t last_;
+  unsigned last_;
   std::array<CalleeRequest<Link>, copies ? capacity : 0> copy_;
 };
 
@@ -171,7 +192,7 @@ class InArray<Link, kind::Request, Path::general> : public Converter {
 
   const CallerRequest<Link>* requests_;
   int length_;
-  Scratch<CalleeRequest<Link>, 256> converted_;
+  Scratch<CalleeRequest<Link>> converted_;
 };
 
 template <class Link, class Kind, Path path, class Completed = Every>
@@ -193,13 +214,17 @@ class InOutArray<Link, kind::Request, path, Completed> : public InArray<Link, ki
   void failed(int /*callee_code*/) const { update_all(); }
 
  private:
-  // A start completes nothing, and may replace a request. Any other call can only end one.
   static constexpr bool starts = std::is_same_v<Completed, Started>;
 
   [[nodiscard]] auto* requests() const { return const_cast<CallerRequest<Link>*>(this->requests_); }
 
   void note_end(std::int64_t i) const {
     if (this->get()[i] == Requests<Link>::callees_null()) requests()[i] = Requests<Link>::callers_null();
+  }
+
+  [[gnu::noinline]] static void note_replacements(CallerRequest<Link>* stored, const CalleeRequest<Link>* now,
+                                                  std::int64_t length) {
+    for (std::int64_t i = 0; i < length; ++i) Requests<Link>::template update<Started>(stored[i], now[i]);
   }
 
   void update_all() const {
@@ -210,18 +235,17 @@ class InOutArray<Link, kind::Request, path, Completed> : public InArray<Link, ki
     if constexpr (path == Path::quick) {
       if constexpr (starts && !InOutArray::copies) return;
       const CallerRequest<Link> callers_null = Requests<Link>::callers_null();
-      std::int64_t i = this->last_;
-      do {
-        if constexpr (starts) {
-          if (now[i] != Requests<Link>::plain_inward(stored[i])) [[unlikely]]
-            stored[i] = outward<Link, kind::Request>(now[i]);
-        } else if (now[i] == null) [[likely]] {
-          stored[i] = callers_null;
-        }
-      } while (--i >= 0);
+      const bool is_done = this->for_each([&](unsigned i) {
+        if constexpr (starts) return now[i] == Requests<Link>::plain_inward(stored[i]);
+        if (now[i] == null) stored[i] = callers_null;
+        return true;
+      });
+      if (starts && !is_done) note_replacements(stored, now, this->length());
+    } else if constexpr (starts) {
+      note_replacements(stored, now, this->length_);
     } else {
       int i = vector::requests_outward(now, stored, this->length_, null, Requests<Link>::callers_null());
-      for (; i < this->length_; ++i) Requests<Link>::update(stored[i], now[i]);
+      for (; i < this->length_; ++i) Requests<Link>::template update<Completed>(stored[i], now[i]);
     }
   }
 

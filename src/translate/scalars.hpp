@@ -2,21 +2,36 @@
 #pragma once
 
 #include "abi/integers.hpp"
+#include "translate/completion.hpp"
 #include "translate/link.hpp"
 
 namespace mpimux::translate {
+
+// For a handle that is not predefined.
+template <class Link, class Kind>
+Caller<Link, Kind> made_outward(Callee<Link, Kind> handle) {
+  if constexpr (!Wider<Link, Kind>) return handle;
+  return ToVendor<Link> ? address_to_integer(handle) : to_integer(handle);
+}
 
 template <class Link, class Kind>
 class In : public Converter {
  public:
   explicit In(Caller<Link, Kind> value) : value_(value) {}
   [[nodiscard]] auto get() const { return Link::template inward<Kind>(value_); }
-  void done() const {
-    if constexpr (OneOf<Kind, kind::RetiredErrorCode>) added_errors<Link>().retire(value_);
-  }
 
  private:
   Caller<Link, Kind> value_;
+};
+
+template <class Link>
+class In<Link, kind::RetiredErrorCode> : public In<Link, kind::ErrorCode> {
+ public:
+  explicit In(int code) : In<Link, kind::ErrorCode>(code), code_(code) {}
+  void done() const { added_errors<Link>().retire(code_); }
+
+ private:
+  int code_;
 };
 
 // The callee writes straight into the caller's variable, which is then converted where it stands.
@@ -49,38 +64,32 @@ class Out : public Converter {
 // The callee writes a variable of the adapter's, where the caller's is too small or would not show whether
 // it was written.
 template <class Link, HandleKind Kind>
-requires((FromVendor<Link> && !OneOf<Kind, kind::Request>) || Wider<Link, Kind>) class Out<Link, Kind>
+requires(!OneOf<Kind, kind::Request> && (FromVendor<Link> || Wider<Link, Kind>)) class Out<Link, Kind>
     : public Converter {
  public:
-  explicit Out(Caller<Link, Kind>* place) : place_(place) {
-    if constexpr (!is_request) value_ = unwritten;
-  }
-  auto* get() { return place_ == nullptr ? nullptr : &value_; }
+  explicit Out(Caller<Link, Kind>* place) : place_(place) {}
+  auto* get() { return unless_null(place_, &value_); }
   void done() const {
-    if constexpr (is_request) {
-      *place_ = to_integer(value_);
-    } else {
-      store_if_written();
+    if (value_ == unwritten) [[unlikely]]
+      return;
+    if constexpr (ToVendor<Link>) {
+      if (!Handles<typename Link::CalleeAbi, Kind>::may_be_predefined(value_)) [[likely]] {
+        *place_ = made_outward<Link, Kind>(value_);
+        return;
+      }
     }
+    *place_ = outward<Link, Kind>(value_);
   }
-  void failed(int /*callee_code*/) const {
-    if constexpr (!is_request) store_if_written();
-  }
+  void failed(int /*callee_code*/) const { done(); }
 
  private:
-  // A call that succeeds has made a request, which is never a predefined one. One that fails has made none.
-  static constexpr bool is_request = OneOf<Kind, kind::Request>;
   static constexpr auto unwritten = static_cast<Callee<Link, Kind>>(-1);
 
-  void store_if_written() const {
-    if (value_ != unwritten) *place_ = outward<Link, Kind>(value_);
-  }
-
   Caller<Link, Kind>* place_;
-  Callee<Link, Kind> value_;
+  Callee<Link, Kind> value_ = unwritten;
 };
 
-template <class Link, class Kind, Path = Path::general>
+template <class Link, class Kind, Path = Path::general, class Completed = Every>
 class InOut : public Converter {
  public:
   explicit InOut(Caller<Link, Kind>* place) : place_(place) {}

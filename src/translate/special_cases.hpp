@@ -72,21 +72,28 @@ void* error_string() {
 }
 
 // This is how a program learns that an optional datatype is absent (MPI 5.0, section 20.4).
-template <class Link, Function function>
+template <class Link, Function function, bool jumps = false>
 void* type_size() {
   using Size = std::conditional_t<function == Function::Type_size, int, MPI_Count>;
   if (Link::callee[function] == nullptr) return nullptr;
   return address_of(+[](Caller<Link, kind::Datatype> datatype, Size* size) {
-    if constexpr (FromStandard<Link>) {
+    const auto ask = [size](auto type) {
+      const int code = call<Link, function>(type, size);
+      return jumps ? code : finish<Link>(code);
+    };
+    if constexpr (ToVendor<Link>) {
       using Types = Handles<typename Link::CalleeAbi, kind::Datatype>;
-      if (Types::is_surely_present(datatype)) [[likely]]
-        return finish<Link>(call<Link, function>(predefined<typename Link::CalleeAbi>[datatype], size));
-      if (Types::is_absent(datatype) && size != nullptr) {
+      const auto type = AsCaller<typename Link::CallerAbi>::template to_standard<kind::Datatype>(datatype);
+      if (Types::is_surely_present(type)) [[likely]]
+        return ask(predefined<typename Link::CalleeAbi>[type]);
+      if (Types::is_absent(type) && size != nullptr) [[unlikely]] {
         *size = MPI_UNDEFINED;
         return MPI_SUCCESS;
       }
+      return ask(Types::to_vendor(type));
+    } else {
+      return ask(inward<Link, kind::Datatype>(datatype));
     }
-    return finish<Link>(call<Link, function>(inward<Link, kind::Datatype>(datatype), size));
   });
 }
 

@@ -39,6 +39,21 @@ auto* ignored_status() {
   }
 }
 
+// A status's source and tag, which every ABI has side by side.
+class Envelope {
+ public:
+  explicit Envelope(const auto& status) { std::memcpy(&both_, &status.MPI_SOURCE, sizeof both_); }
+  void store_in(auto& status) const { std::memcpy(&status.MPI_SOURCE, &both_, sizeof both_); }
+
+  // Neither is a constant that needs converting.
+  [[nodiscard]] bool is_ordinary() const { return (both_ & 0x8000000080000000) == 0; }
+  [[nodiscard]] int source() const { return static_cast<int>(both_); }
+  [[nodiscard]] int tag() const { return static_cast<int>(both_ >> 32); }
+
+ private:
+  std::uint64_t both_;
+};
+
 // Leaves MPI_ERROR alone, but in an empty status.
 template <class Link>
 void status_to_standard(const CalleeStatus<Link>& from, MPI_Status& to) {
@@ -110,10 +125,10 @@ class InOut<Link, kind::StatusFields> : public Converter {
 template <FromStandard Link>
 class Out<Link, kind::Status> : public Converter {
  public:
-  explicit Out(MPI_Status* status) : status_(status) {}
+  explicit Out(MPI_Status*& status) : status_(status), is_given_(status != nullptr) {}
 
   CalleeStatus<Link>* get() {
-    if (status_ == nullptr) return ignored_status<Link>();
+    if (!is_given_) return ignored_status<Link>();
     if constexpr (covers_error<Link>) error_ = status_->MPI_ERROR;
     auto* inner = inner_status<Link>(status_);
     // One store marks the tag and the error code beside it as not written.
@@ -123,17 +138,14 @@ class Out<Link, kind::Status> : public Converter {
   }
 
   void done() const {
-    if (status_ == nullptr) return;
-    const auto* inner = inner_status<Link>(status_);
-    std::int64_t envelope = 0;
-    std::memcpy(&envelope, &inner->MPI_SOURCE, sizeof envelope);
-    if constexpr (covers_error<Link>) status_->MPI_ERROR = error_;
-    if (envelope >= 0 && static_cast<int>(envelope) >= 0) [[likely]] {
-      std::memcpy(status_, &envelope, sizeof envelope);
-    } else if (inner->MPI_TAG != unwritten) {
-      status_->MPI_SOURCE = outward<Link, kind::Rank>(static_cast<int>(envelope));
-      status_->MPI_TAG = outward<Link, kind::Tag>(inner->MPI_TAG);
-      clear_error_if_empty<typename Link::CalleeAbi>(*status_);
+    if (!is_given_) return;
+    MPI_Status* const status = read_again(status_);
+    const Envelope envelope(*inner_status<Link>(status));
+    if constexpr (covers_error<Link>) status->MPI_ERROR = error_;
+    if (envelope.is_ordinary()) [[likely]] {
+      envelope.store_in(*status);
+    } else {
+      convert_constants(*status, envelope);
     }
   }
   void failed(int /*callee_code*/) const { done(); }
@@ -141,8 +153,16 @@ class Out<Link, kind::Status> : public Converter {
  private:
   static constexpr int unwritten = INT_MIN;
 
-  MPI_Status* status_;
-  int error_ = 0;
+  [[gnu::noinline]] static void convert_constants(MPI_Status& status, Envelope envelope) {
+    if (envelope.tag() == unwritten) return;
+    status.MPI_SOURCE = outward<Link, kind::Rank>(envelope.source());
+    status.MPI_TAG = outward<Link, kind::Tag>(envelope.tag());
+    clear_error_if_empty<typename Link::CalleeAbi>(status);
+  }
+
+  MPI_Status*& status_;
+  bool is_given_;
+  int error_;
 };
 
 // MPICH spells MPI_STATUS_IGNORE as 1, and Open MPI as 0.
@@ -211,8 +231,7 @@ requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed
   MPI_Status* statuses_;
   int length_;
   [[no_unique_address]] Completed completed_;
-  std::conditional_t<is_short, Fixed<CalleeStatus<Link>, short_length>, Scratch<CalleeStatus<Link>, 129>>
-      written_;
+  std::conditional_t<is_short, Fixed<CalleeStatus<Link>, short_length>, Scratch<CalleeStatus<Link>>> written_;
 };
 
 // Runs a generalized request's query function on the callee's status.

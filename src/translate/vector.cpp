@@ -79,24 +79,32 @@ MPIMUX_AVX2 int widen(const std::uint32_t* from, std::intptr_t* to, std::int64_t
   return static_cast<int>(length);
 }
 
-// from_integer, four at a time. It stops at an integer that needs the table of regions.
+// from_direct, eight at a time. Only the upper halves of the offsets differ. It stops at an integer that is
+// neither direct nor null.
 MPIMUX_AVX2 int decode(const std::uint32_t* from, std::intptr_t* to, std::int64_t length,
                        std::uint32_t old_null, std::intptr_t new_null) {
-  const __m256i start = _mm256_set1_epi64x(static_cast<long long>(origin));
-  std::int64_t done = 0;
+  constexpr auto lower_half = static_cast<std::uint32_t>(-Regions::shift);
+  const int* const upper_halves = reinterpret_cast<const int*>(mpimux_regions.offsets.data()) + 1;
+  const std::intptr_t null = new_null - lower_half;
+  const __m256i common = _mm256_set1_epi64x(lower_half);
+  const auto* const start = from;
 #pragma GCC unroll 4
-  for (length &= ~3; done != length; done += 4) {
-    const __m256i integers =
-        _mm256_cvtepu32_epi64(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
-    const __m256i is_null = _mm256_cmpeq_epi64(integers, _mm256_set1_epi64x(old_null));
-    if (_mm256_testc_si256(is_null, _mm256_cmpgt_epi64(_mm256_set1_epi64x(Regions::first_near), integers)) ==
-        0)
+  for (const auto* const end = from + (length & ~7); from != end; from += 8, to += 8) {
+    // In the order that the two unpackings undo.
+    const __m256i integers = _mm256_permute4x64_epi64(load(from), 0xd8);
+    const __m256i is_null = _mm256_cmpeq_epi32(integers, _mm256_set1_epi32(static_cast<int>(old_null)));
+    if (_mm256_testz_si256(_mm256_andnot_si256(is_null, integers),
+                           _mm256_set1_epi32(-static_cast<int>(Regions::first_single))) == 0)
       break;
-    const __m256i near = _mm256_cmpgt_epi64(_mm256_set1_epi64x(Regions::first_narrow), integers);
-    store(to + done, blend(blend(integers, start + _mm256_slli_epi64(integers, 3), near),
-                           _mm256_set1_epi64x(new_null), is_null));
+    const __m256i regions = _mm256_srli_epi32(integers, Regions::place_bits);
+    const __m256i upper = blend(_mm256_i32gather_epi32(upper_halves, regions, 8),
+                                _mm256_set1_epi32(static_cast<int>(null >> 32)), is_null);
+    const __m256i lower =
+        blend(_mm256_slli_epi32(integers, 3), _mm256_set1_epi32(static_cast<int>(null)), is_null);
+    store(to, _mm256_unpacklo_epi32(lower, upper) + common);
+    store(to + 4, _mm256_unpackhi_epi32(lower, upper) + common);
   }
-  return static_cast<int>(done);
+  return static_cast<int>(from - start);
 }
 
 // As long as all are null.
@@ -183,7 +191,8 @@ int requests_inward(const From* from, To* to, int length, From old_null, To new_
   if constexpr (sizeof(From) > sizeof(To))
     return MPIMUX_IF_AVX2(narrow(from, to, length, old_null, new_null));
   if constexpr (sizeof(From) < sizeof(To))
-    return MPIMUX_IF_AVX2(decode(from, to, length, old_null, new_null));
+    return MPIMUX_IF_AVX2(
+        (mpimux_regions.form == HandleForm::narrow ? widen : decode)(from, to, length, old_null, new_null));
 }
 
 template <class From, class To>

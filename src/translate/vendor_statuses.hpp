@@ -31,14 +31,13 @@ template <class Link>
 template <class Link>
 [[gnu::always_inline]] inline void status_to_program(const CalleeStatus<Link>& from, CallerStatus<Link>& to,
                                                      StatusLayout layout = status_layout) {
-  const abi::Hidden hidden = hidden_of<Link>(from, layout);
-  to.set(hidden);
-  if ((from.MPI_SOURCE | from.MPI_TAG) >= 0) [[likely]] {
-    std::memcpy(&to.MPI_SOURCE, &from.MPI_SOURCE, 2 * sizeof(int));
+  to.set(hidden_of<Link>(from, layout));
+  if (const Envelope envelope(from); envelope.is_ordinary()) [[likely]] {
+    envelope.store_in(to);
   } else if (from.MPI_TAG != unwritten_field) {
     to.MPI_SOURCE = outward<Link, kind::Rank>(from.MPI_SOURCE);
     to.MPI_TAG = outward<Link, kind::Tag>(from.MPI_TAG);
-    if (standard<Link, kind::Rank>(to.MPI_SOURCE) == MPI_ANY_SOURCE && !hidden.cancelled)
+    if (standard<Link, kind::Rank>(to.MPI_SOURCE) == MPI_ANY_SOURCE && !to.hidden().cancelled)
       to.MPI_ERROR = MPI_SUCCESS;
   }
   // Open MPI writes it in calls that should leave it alone. Behind the standard ABI that is already undone.
@@ -51,7 +50,8 @@ class In<Link, kind::Status> : public Converter {
  public:
   explicit In(const CallerStatus<Link>* status) : status_(status) {}
   CalleeStatus<Link>* get() {
-    if (is_ignored<Link>(status_)) return nullptr;
+    if (is_ignored<Link>(status_)) [[unlikely]]
+      return nullptr;
     if constexpr (ToVendor<Link>) {
       converted_.set(status_->hidden());
     } else {
@@ -62,7 +62,7 @@ class In<Link, kind::Status> : public Converter {
 
  protected:
   const CallerStatus<Link>* status_;
-  CalleeStatus<Link> converted_ = unwritten_status<Link>;
+  CalleeStatus<Link> converted_ = ToVendor<Link> ? CalleeStatus<Link>{} : unwritten_status<Link>;
 };
 
 template <FromVendor Link>
@@ -70,7 +70,7 @@ class InOut<Link, kind::Status> : public In<Link, kind::Status> {
  public:
   using In<Link, kind::Status>::In;
   void done() const {
-    const_cast<CallerStatus<Link>*>(this->status_)->set(hidden_of<Link>(this->converted_));
+    const_cast<CallerStatus<Link>*>(this->status_)->set(hidden_of<Link>(this->converted_).cleaned());
   }
 };
 
@@ -90,7 +90,9 @@ class Out<Link, kind::Status> : public Converter {
  public:
   explicit Out(CallerStatus<Link>* status) : status_(status) {}
   CalleeStatus<Link>* get() {
-    return is_ignored<Link>(status_) ? ignored_status<Link>() : &(written_ = unwritten_status<Link>);
+    if (is_ignored<Link>(status_)) return ignored_status<Link>();
+    std::memcpy(&written_, &unwritten_status<Link>, sizeof written_);
+    return &written_;
   }
   void done() const {
     if (!is_ignored<Link>(status_)) status_to_program<Link>(written_, *status_);
@@ -112,8 +114,13 @@ requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed
         written_(length_) {}
 
   bool ready() {
-    if (written_.data() != nullptr) std::fill_n(written_.data(), length_, unwritten_status<Link>);
-    return written_.data() != nullptr;
+    if (written_.data() == nullptr) return false;
+    if constexpr (ToVendor<Link>) {
+      vector::clear(written_.data(), sizeof(CalleeStatus<Link>) * length_);
+    } else {
+      std::fill_n(written_.data(), length_, unwritten_status<Link>);
+    }
+    return true;
   }
   [[nodiscard]] CalleeStatus<Link>* get() const {
     return is_ignored<Link>(statuses_) ? ignored_status<Link>() : written_.data();
@@ -135,6 +142,7 @@ requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed
     // One loop for each layout, which so is not looked at for each status.
     const auto all = [&](StatusLayout layout) __attribute__((always_inline)) {
       CallerStatus<Link>* to = statuses_;
+#pragma GCC unroll 4
       for (const CalleeStatus<Link>*from = written_.data(), *end = from + count; from != end; ++from)
         status_to_program<Link>(*from, *to++, layout);
     };
@@ -147,7 +155,7 @@ requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed
   CallerStatus<Link>* statuses_;
   int length_;
   [[no_unique_address]] Completed completed_;
-  Scratch<CalleeStatus<Link>, 128> written_;
+  Scratch<CalleeStatus<Link>> written_;
 };
 
 template <FromVendor Link, class Query>

@@ -56,6 +56,9 @@ int main(int argc, char** argv) {
   const int early = argc > 2 && strcmp(argv[2], "early") == 0;
   if (early) glue = dlopen(argv[1], RTLD_NOW);
   MPI_Init(NULL, NULL);
+  /* Under fatal handlers an adapter ends in a jump, and leaves no frame to see. */
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
   if (!early) glue = dlopen(argv[1], RTLD_NOW);
   const int one = 1, type = MPI_Type_toint(MPI_INT), self = MPI_Comm_toint(MPI_COMM_SELF);
   int op, in = 0, out = 0, code, keyval, copy;
@@ -66,7 +69,6 @@ int main(int argc, char** argv) {
 
   /* A number that is no error code, from a callback in C to a call in either language. */
   MPI_Comm in_c;
-  MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
   MPI_Comm_create_keyval((MPI_Comm_copy_attr_function*)refuse_copy, MPI_COMM_NULL_DELETE_FN, &keyval, NULL);
   MPI_Comm_set_attr(MPI_COMM_SELF, keyval, NULL);
   FORTRAN("mpi_comm_dup_")(&self, &copy, &code);

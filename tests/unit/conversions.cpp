@@ -112,13 +112,13 @@ TEST_CASE("statuses keep their counts, and the vector loops agree with the plain
   check_statuses<OpenMpi>();
 }
 
-TEST_CASE("handles near and far become integers and come back, also four at a time") {
+TEST_CASE("handles near and far become integers and come back, also eight at a time") {
   CHECK(rc::check([](const std::vector<std::uint32_t>& numbers) {
     std::vector<std::intptr_t> handles;
     std::vector<std::uint32_t> integers;
     for (const std::uint32_t number : numbers) {
-      const std::array<std::intptr_t, 3> sorts{from_near(Regions::first_near + 1 + number % 1000000),
-                                               number | 1U << 31, 0x7e0000000000 + 8 * std::intptr_t{number}};
+      const std::array<std::intptr_t, 3> sorts{0x550000000000 + 8 * std::intptr_t{number % 1000000},
+                                               0x7e0000000000 + 8 * std::intptr_t{number}, number | 1U << 31};
       integers.push_back(to_integer(handles.emplace_back(sorts[number % 31 == 0 ? 2 : number % 2])));
       RC_ASSERT(from_integer(static_cast<int>(integers.back())) == handles.back());
     }
@@ -166,6 +166,8 @@ TEST_CASE("the vector loops take requests as integers to a back end and back") {
       RC_ASSERT(integers == expected);
     };
     check(std::uint32_t{0x2c000000}, 0xac000000);
-    check(std::intptr_t{0x7e0000001000}, Regions::first_near);
+    // The first object in a region claims it.
+    for (std::intptr_t place = 0; place < 8 << 16; place += 1 << 16) to_integer(0x7e0040000000 + place);
+    check(std::intptr_t{0x7e0000001000}, direct_candidate(0x7e0040000000));
   }));
 }

@@ -34,8 +34,8 @@ struct Dialect {
 
   template <class Kind>
   static std::intptr_t to_c(int handle) {
-    if (!MostlyPredefined<Kind> && is_near(handle)) [[likely]]
-      return from_near(handle);
+    // Predefined handles, and those of MPICH.
+    if (handle < static_cast<int>(Regions::first_integer)) return static_cast<std::uint32_t>(handle);
     return from_integer(handle);
   }
   template <class Kind>

@@ -1,0 +1,13 @@
+// Decides whether adapters may end in a jump.
+#pragma once
+
+#include "common/jumps.hpp"
+
+namespace mpimux::core {
+
+// Adds the layers of Stage::jumps. Without them no adapter ever jumps.
+void allow_jumps();
+
+bool is_jumping();
+
+}  // namespace mpimux::core
