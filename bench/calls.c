@@ -1,6 +1,10 @@
-/* Patterns from every family of calls, on one rank. Any mpicc builds it, with measure.c. */
+/* Patterns from every family of calls, on one rank. Any mpicc builds it, with measure.c. Its argument names
+ * other surroundings than the usual ones. */
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 void measure(const char* name, void (*pattern)(void), int rounds);
 #define PATTERN(name) static void name(void)
@@ -10,8 +14,11 @@ enum { most = 100000 };
 static const int one = 1, zero = 0;
 static double from[64], to[64];
 static int answer, length, keyval;
+static void* volatile kept;
 static void* value;
-static MPI_Comm comm, ring;
+static const char* surroundings = "";
+static MPI_Comm world, comm, ring;
+static MPI_Datatype element;
 static MPI_Op sum;
 static MPI_Win win;
 static MPI_File file;
@@ -19,10 +26,10 @@ static MPI_Datatype types[most];
 static MPI_Request requests[most];
 static MPI_Status status, statuses[most], *wanted;
 
-PATTERN(comm_rank) { MPI_Comm_rank(MPI_COMM_WORLD, &answer); }
-PATTERN(type_size) { MPI_Type_size(MPI_DOUBLE, &answer); }
-PATTERN(get_count) { MPI_Get_count(&status, MPI_DOUBLE, &answer); }
-PATTERN(allreduce) { MPI_Allreduce(from, to, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); }
+PATTERN(comm_rank) { MPI_Comm_rank(world, &answer); }
+PATTERN(type_size) { MPI_Type_size(element, &answer); }
+PATTERN(get_count) { MPI_Get_count(&status, element, &answer); }
+PATTERN(allreduce) { MPI_Allreduce(from, to, 1, MPI_DOUBLE, MPI_SUM, world); }
 PATTERN(user_op) { MPI_Reduce_local(from, to, 1, MPI_DOUBLE, sum); }
 PATTERN(alltoallv) { MPI_Alltoallv(from, &one, &zero, MPI_DOUBLE, to, &one, &zero, MPI_DOUBLE, comm); }
 PATTERN(alltoallw) { MPI_Alltoallw(from, &one, &zero, types, to, &one, &zero, types, comm); }
@@ -38,22 +45,22 @@ PATTERN(testany) { MPI_Testany(length, requests, &keyval, &answer, MPI_STATUS_IG
 PATTERN(last_type_size) { MPI_Type_size(types[length - 1], &answer); }
 
 PATTERN(message) {
-  MPI_Irecv(to, 1, MPI_DOUBLE, MPI_ANY_SOURCE, 1, comm, requests);
-  MPI_Send(from, 1, MPI_DOUBLE, 0, 1, comm);
+  MPI_Irecv(to, 1, element, MPI_ANY_SOURCE, 1, comm, requests);
+  MPI_Send(from, 1, element, 0, 1, comm);
   MPI_Wait(requests, &status);
 }
 
 PATTERN(matched_probe) {
   MPI_Message found;
-  MPI_Isend(from, 1, MPI_DOUBLE, 0, 1, comm, requests);
+  MPI_Isend(from, 1, element, 0, 1, comm, requests);
   MPI_Mprobe(0, 1, comm, &found, &status);
   MPI_Mrecv(to, 1, MPI_DOUBLE, &found, MPI_STATUS_IGNORE);
   MPI_Wait(requests, MPI_STATUS_IGNORE);
 }
 
 PATTERN(window) {
-  for (int i = 0; i < length; i++) MPI_Irecv(to + i % 64, 1, MPI_DOUBLE, 0, 2, comm, requests + i);
-  for (int i = 0; i < length; i++) MPI_Isend(from, 1, MPI_DOUBLE, 0, 2, comm, requests + length + i);
+  for (int i = 0; i < length; i++) MPI_Irecv(to + i % 64, 1, element, 0, 2, comm, requests + i);
+  for (int i = 0; i < length; i++) MPI_Isend(from, 1, element, 0, 2, comm, requests + length + i);
   MPI_Waitall(2 * length, requests, wanted);
 }
 
@@ -68,7 +75,7 @@ PATTERN(ialltoallw) {
 }
 
 PATTERN(put_flush) {
-  MPI_Put(from, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, win);
+  MPI_Put(from, 1, element, 0, 0, 1, element, win);
   MPI_Win_flush(0, win);
 }
 
@@ -128,9 +135,9 @@ static void measure_sizes(void) {
   static const int sizes[] = {1, 256, most};
   for (int n = 0; n < 3; n++) {
     length = sizes[n];
-    for (int i = 0; i < length; i++) MPI_Irecv(to, 1, MPI_DOUBLE, 0, 3, comm, requests + i);
+    for (int i = 0; i < length; i++) MPI_Irecv(to, 1, element, 0, 3, comm, requests + i);
     at_size("testany", testany, length);
-    for (int i = 0; i < length; i++) MPI_Send(from, 1, MPI_DOUBLE, 0, 3, comm);
+    for (int i = 0; i < length; i++) MPI_Send(from, 1, element, 0, 3, comm);
     MPI_Waitall(length, requests, wanted);
     for (int i = 0; i < length; i++) MPI_Type_contiguous(2, MPI_DOUBLE, types + i);
     at_size("live_types", last_type_size, length);
@@ -141,6 +148,22 @@ static void measure_sizes(void) {
     length = windows[n / 2] / 2;
     wanted = n % 2 ? statuses : MPI_STATUSES_IGNORE;
     at_size(n % 2 ? "window_status" : "window_ignore", window, 2 * length);
+  }
+}
+
+/* The adapter converts as many datatypes for a w-collective, but one rank cannot have so many peers. */
+PATTERN(long_struct) {
+  static const int lengths[4096];
+  static const MPI_Aint places[4096];
+  MPI_Datatype made;
+  MPI_Type_create_struct(length, lengths, places, types, &made);
+  MPI_Type_free(&made);
+}
+
+static void measure_type_arrays(void) {
+  for (length = 1; length <= 4096; length *= 64) {
+    for (int i = 0; i < length; i++) types[i] = element;
+    at_size("struct", long_struct, length);
   }
 }
 
@@ -166,9 +189,18 @@ static void measure_objects(const char* file_name) {
   MPI_File_close(&file);
 }
 
-int main(void) {
-  MPI_Init(NULL, NULL);
-  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+static int is(const char* name) { return strcmp(surroundings, name) == 0; }
+
+static void* measure_all(void* unused) {
+  world = MPI_COMM_WORLD;
+  element = MPI_DOUBLE;
+  if (is("returning")) MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
+  if (is("made")) {
+    MPI_Comm_split(MPI_COMM_WORLD, 0, 0, &world);
+    MPI_Type_contiguous(1, MPI_DOUBLE, &element);
+    MPI_Type_commit(&element);
+  }
+  MPI_Comm_dup(world, &comm);
   MPI_Cart_create(comm, 1, &one, &one, 0, &ring);
   MPI_Op_create(add_first, 1, &sum);
   types[0] = MPI_DOUBLE;
@@ -181,8 +213,8 @@ int main(void) {
   MEASURE(get_count);
   MEASURE(iprobe);
   MEASURE(matched_probe);
-  MPI_Recv_init(to, 1, MPI_DOUBLE, 0, 4, comm, requests);
-  MPI_Send_init(from, 1, MPI_DOUBLE, 0, 4, comm, requests + 1);
+  MPI_Recv_init(to, 1, element, 0, 4, comm, requests);
+  MPI_Send_init(from, 1, element, 0, 4, comm, requests + 1);
   MEASURE(start_wait);
   MEASURE(waitsome);
   for (int i = 0; i < 2; i++) MPI_Request_free(requests + i);
@@ -197,8 +229,24 @@ int main(void) {
   MEASURE(neighbor_alltoall);
   measure_objects("calls.data");
   measure_sizes();
+  measure_type_arrays();
   MPI_Op_free(&sum);
   MPI_Comm_free(&ring);
   MPI_Comm_free(&comm);
+  return unused;
+}
+
+int main(int argc, char** argv) {
+  pthread_t thread;
+  if (argc > 1) surroundings = argv[1];
+  MPI_Init_thread(NULL, NULL, is("thread") ? MPI_THREAD_SERIALIZED : MPI_THREAD_SINGLE, &answer);
+  /* In pieces that glibc takes from its heap. */
+  for (int i = 0; is("large_heap") && i < 40000; i++) kept = malloc(110000);
+  if (is("thread")) {
+    pthread_create(&thread, NULL, measure_all, NULL);
+    pthread_join(thread, NULL);
+  } else {
+    measure_all(NULL);
+  }
   return MPI_Finalize();
 }

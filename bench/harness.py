@@ -76,12 +76,12 @@ def elapsed(command: Sequence[str]) -> Figures:
     return {"ms": 1000 * (time.perf_counter() - start)}
 
 
-def instructions(route: Route, program: str, without: Sequence[str] = ()) -> Figures:
+def instructions(route: Route, program: str, without: Sequence[str] = (), arguments: Sequence[str] = ()) -> Figures:
     """For each pattern, leaving out the functions that `without` names."""
     counts: Figures = {}
     with tempfile.TemporaryDirectory() as dumps:
         run([*route.prefix, "valgrind", "--tool=callgrind", *(f"--toggle-collect={name}" for name in without),
-             "--collect-atstart=no", f"--callgrind-out-file={dumps}/d", program])
+             "--collect-atstart=no", f"--callgrind-out-file={dumps}/d", program, *arguments])
         for dump in sorted(Path(dumps).glob("d.*"), key=lambda path: int(path.suffix[1:])):
             for rounds, name, total in re.findall(r"Request: (\d+) (\S+).*^totals: (\d+)", dump.read_text(), re.S | re.M):
                 counts[name] = int(total) / int(rounds)

@@ -69,10 +69,10 @@ endfunction()
 
 # mpimux_hot_code(TARGET): code that lies under every call. Each generated function must take in all
 # that it names, however many the file holds. The stack protector, which some distributions switch on,
-# would cost every call several instructions.
+# would cost every call several instructions, and so would conditional moves in place of rare branches.
 function(mpimux_hot_code target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-stack-protector>
-    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=inline-unit-growth=1000;--param=max-inline-insns-auto=60;--param=max-inline-insns-single=200;--param=large-stack-frame=100000;-fno-ipa-icf;-fno-tree-slp-vectorize>")
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=inline-unit-growth=1000;--param=max-inline-insns-auto=60;--param=max-inline-insns-single=200;--param=large-stack-frame=100000;-fno-if-conversion;-fno-if-conversion2;-fno-ipa-icf;-fno-tree-slp-vectorize>")
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     # Arguments on the stack are then stored, and the stack pointer moves once.
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-maccumulate-outgoing-args>)

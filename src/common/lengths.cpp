@@ -1,6 +1,8 @@
 // Asks the MPI for the lengths of array arguments.
 #include "common/lengths.hpp"
 
+#include <utility>
+
 #include "common/internal_calls.hpp"
 
 namespace mpimux::length {
@@ -40,13 +42,12 @@ Degrees degrees(MPI_Comm comm) {
 int members(MPI_Comm comm) { return ask(internal_calls.Comm_size, comm); }
 
 int peers(MPI_Comm comm) {
-  return ask(
-      ask(internal_calls.Comm_test_inter, comm) ? internal_calls.Comm_remote_size : internal_calls.Comm_size,
-      comm);
-}
-
-int peers_unless_in_place(MPI_Comm comm, const void* sendbuf) {
-  return sendbuf == MPI_IN_PLACE ? 0 : peers(comm);
+  int answer = 0;
+  if (!usable(comm) || internal_calls.Comm_test_inter(comm, &answer) != MPI_SUCCESS) return 0;
+  const auto size_of =
+      std::exchange(answer, 0) != 0 ? internal_calls.Comm_remote_size : internal_calls.Comm_size;
+  size_of(comm, &answer);
+  return answer;
 }
 
 int peers_at_root(MPI_Comm comm, int root) { return at_root(comm, root, peers(comm)); }

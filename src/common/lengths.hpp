@@ -13,7 +13,6 @@ namespace mpimux::length {
 int members(MPI_Comm comm);
 // The size of the remote group, which in an intracommunicator is the group itself.
 int peers(MPI_Comm comm);
-int peers_unless_in_place(MPI_Comm comm, const void* sendbuf);
 int peers_at_root(MPI_Comm comm, int root);
 int at_root(MPI_Comm comm, int root, int length);
 
@@ -30,6 +29,7 @@ inline int last(const int* values, int count) {
   return values != nullptr && count > 0 ? values[count - 1] : 0;
 }
 inline int value_at(const int* value) { return value != nullptr ? *value : 0; }
+inline int unless_in_place(const void* sendbuf, int length) { return sendbuf == MPI_IN_PLACE ? 0 : length; }
 inline int at_most(int limit, int length) { return std::min(limit, length); }
 
 }  // namespace mpimux::length

@@ -5,7 +5,9 @@
 
 namespace mpimux::core {
 
-// Adds the layers of Stage::jumps. Without them no adapter ever jumps.
+// Adds the layers of Stage::jumps.
+void add_jump_layers();
+// Once the layers are linked. Without this no adapter ever jumps.
 void allow_jumps();
 
 bool is_jumping();

@@ -97,9 +97,10 @@ void lay_out_chains(Route& route, const translate::BackEndAdapter& adapter) {
   requests::add_layers();
   add_start_checks(route.library);
   add_agreement(route);
+  add_jump_layers();
+  link_layers(refill);
   // A wrapper below the adapter could set a handler unseen.
   if (route.connection.abi != Abi::standard && route.wrappers.empty()) allow_jumps();
-  link_layers(refill);
   for (const Function function : all_functions) {
     route.sources[static_cast<std::size_t>(function)] = emulated.has(function) ? Source::emulation
                                                         : surroundings.lacking.has(function) ? Source::missing

@@ -102,6 +102,15 @@ std::string converter(const Function& function, const Parameter& parameter, cons
                      parameter.kind->name, variant, parameter.name, arguments);
 }
 
+// Counting takes two calls, and both arrays of a w-collective need the count.
+std::string with_peers_counted_once(const std::string& lines) {
+  static const std::regex counting(R"(\bpeers\(standard<[^(]*\(\w+\)\))");
+  std::smatch first;
+  if (!std::regex_search(lines, first, counting)) return lines;
+  return fmt::format("  const int peer_count = {};\n{}", first.str(),
+                     std::regex_replace(lines, counting, "peer_count"));
+}
+
 std::string definition(const Function& function, const std::string& head, const std::string& path,
                        const std::string& if_unready) {
   const auto& parameters = function.parameters;
@@ -109,11 +118,17 @@ std::string definition(const Function& function, const std::string& head, const 
   add_line(text, "template <class Link>\n{}({}) {{", head,
            join(parameters, [&](const Parameter& each) { return declaration(function, each); }));
   std::vector<std::string> converters;
+  std::string made;
+  std::string kept_array;
   for (const auto& parameter : parameters) {
     if (!has_converter(parameter)) continue;
-    text += converter(function, parameter, path);
+    made += converter(function, parameter, path);
     converters.push_back(parameter.name + "_");
+    if (!parameter.async || !parameter.length) continue;
+    if (!kept_array.empty()) add_line(made, "  {}.share_request_with({});", converters.back(), kept_array);
+    kept_array = converters.back();
   }
+  text += with_peers_counted_once(made);
   add_line(text, "  if (!ready({})) [[unlikely]] return {};", fmt::join(converters, ", "), if_unready);
   add_line(text, "  const int code = call<Link, Function::{}>({});", function.name,
            join(parameters, [](const Parameter& each) -> std::string {
@@ -126,38 +141,6 @@ std::string definition(const Function& function, const std::string& head, const 
   std::reverse(converters.begin(), converters.end());
   add_line(text, "  return finish<Link>({});\n}}", fmt::join(converters, ", "));
   return text;
-}
-
-std::string adapter(const Function& function) {
-  const auto& parameters = function.parameters;
-  const auto comm = std::find_if(parameters.begin(), parameters.end(),
-                                 [](auto& each) { return each.kind->name == "Comm" && each.by_value(); });
-  const auto refusal = fmt::format("out_of_memory<Link>({})", comm == parameters.end() ? "" : comm->name);
-  if (std::none_of(parameters.begin(), parameters.end(), has_quick_path)) {
-    return definition(function, "int " + function.name, "general", refusal);
-  }
-  // From the slowest path to the quickest; each hands over to the one before when it is not ready.
-  std::string text;
-  std::string if_unready = refusal;
-  for (const std::string path : {"general", "short_array"}) {
-    if (path == "short_array" && std::none_of(parameters.begin(), parameters.end(), is_status_array))
-      continue;
-    const auto name = fmt::format("{}_{}", function.name, path);
-    text += definition(function, "[[gnu::noinline]] int " + name, path, if_unready);
-    if_unready = fmt::format("{}<Link>({})", name, function.arguments());
-  }
-  return text + definition(function, "int " + function.name, "quick", if_unready);
-}
-
-// "to_int(Comm)" names special_case::to_int<Link, Function::Comm_toint, kind::Comm>.
-std::string special_case_adapter(const Function& function) {
-  const auto open = function.special_case.find('(');
-  const auto kind =
-      open == std::string::npos
-          ? ""
-          : ", kind::" + function.special_case.substr(open + 1, function.special_case.size() - open - 2);
-  return fmt::format("special_case::{}<Link, Function::{}{}>()", function.special_case.substr(0, open),
-                     function.name, kind);
 }
 
 bool is_called_in_loops(const Function& function) {
@@ -188,7 +171,42 @@ bool can_jump(const Function& function) {
     return has_converter(each) && !makes_request(each) && !fills_status(each) && !is_status_given &&
            kind != "InPlaceBuffer" && (!each.by_value() || kind.starts_with("Request") || kind == "Session");
   };
-  return is_called_in_loops(function) && !has_parameter(function, needs_return);
+  // With a status it returns after all, and handing many arguments on would cost more than the jump saves.
+  const bool is_worth_it = !has_parameter(function, fills_status) || function.parameters.size() <= 7;
+  return is_called_in_loops(function) && !has_parameter(function, needs_return) && is_worth_it;
+}
+
+std::string adapter(const Function& function) {
+  const auto& parameters = function.parameters;
+  const auto comm = std::find_if(parameters.begin(), parameters.end(),
+                                 [](auto& each) { return each.kind->name == "Comm" && each.by_value(); });
+  const auto refusal = fmt::format("out_of_memory<Link>({})", comm == parameters.end() ? "" : comm->name);
+  if (std::none_of(parameters.begin(), parameters.end(), has_quick_path)) {
+    return definition(function, (can_jump(function) ? "[[gnu::flatten]] int " : "int ") + function.name,
+                      "general", refusal);
+  }
+  // From the slowest path to the quickest; each hands over to the one before when it is not ready.
+  std::string text;
+  std::string if_unready = refusal;
+  for (const std::string path : {"general", "short_array"}) {
+    if (path == "short_array" && std::none_of(parameters.begin(), parameters.end(), is_status_array))
+      continue;
+    const auto name = fmt::format("{}_{}", function.name, path);
+    text += definition(function, "[[gnu::noinline]] int " + name, path, if_unready);
+    if_unready = fmt::format("{}<Link>({})", name, function.arguments());
+  }
+  return text + definition(function, "int " + function.name, "quick", if_unready);
+}
+
+// "to_int(Comm)" names special_case::to_int<Link, Function::Comm_toint, kind::Comm>.
+std::string special_case_adapter(const Function& function) {
+  const auto open = function.special_case.find('(');
+  const auto kind =
+      open == std::string::npos
+          ? ""
+          : ", kind::" + function.special_case.substr(open + 1, function.special_case.size() - open - 2);
+  return fmt::format("special_case::{}<Link, Function::{}{}>()", function.special_case.substr(0, open),
+                     function.name, kind);
 }
 
 // Under which the link has nothing to convert on the way back.

@@ -36,8 +36,8 @@ enum class Sort : std::uint8_t {
   persistent_end_only  // the attachment needs neither `starting` nor `completed`, so only freeing is watched
 };
 
-// For a request that a call has just made. It is under way, and cannot fail now: without memory, the process
-// ends.
+// For a request that a call has just made, with any that follow by `next`. It is under way, and cannot fail
+// now: without memory, the process ends.
 MPIMUX_PUBLIC void attach(MPI_Request request, Sort sort, std::unique_ptr<Attachment> attachment) noexcept
     asm("mpimux_attach_to_request");
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
-#include <unordered_map>
 #include <utility>
 
 #include "common/internal_calls.hpp"
@@ -20,11 +19,6 @@ namespace {
 constexpr int most_patience = 256;
 std::atomic<int> patience = 1;
 
-struct Records {
-  std::unordered_map<MPI_Request, Record*> by_request;
-  std::deque<MPI_Request> abandoned;
-};
-
 std::mutex mutex;
 std::atomic<std::size_t> needing_every_call = 0;
 std::atomic<int> idle_calls = 0;
@@ -33,31 +27,56 @@ std::atomic<int> idle_calls = 0;
 constexpr int filter_bits = 12;
 std::array<std::atomic<std::uint32_t>, 1 << filter_bits> filter;
 
-std::atomic<std::uint32_t>& filter_of(MPI_Request request) {
-  return filter[static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(request)) * 0x9e3779b1 >>
-                (32 - filter_bits)];
+std::uint32_t hash(MPI_Request request, int bits) {
+  return static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(request)) * 0x9e3779b1 >> (32 - bits);
 }
 
-// Never destroyed: MPI may be called from exit handlers.
-Records& all() {
-  static auto& records = *new Records;
-  return records;
+std::atomic<std::uint32_t>& filter_of(MPI_Request request) { return filter[hash(request, filter_bits)]; }
+
+// The records are chained in their buckets, which spares each request the allocation of a node. Nothing here
+// is ever destroyed: MPI may be called from exit handlers.
+constexpr int first_bucket_bits = 8;
+std::array<Record*, 1 << first_bucket_bits> first_buckets;
+Record** buckets = first_buckets.data();
+int bucket_bits = first_bucket_bits;
+std::size_t record_count = 0;
+
+std::deque<MPI_Request>& abandoned() {
+  static auto& requests = *new std::deque<MPI_Request>;
+  return requests;
 }
 
-// These four need the lock.
+// These five need the lock. Of two records with one handle, the newer is found.
 Record* find(MPI_Request request) {
-  const auto found = all().by_request.find(request);
-  return found == all().by_request.end() ? nullptr : found->second;
+  Record* record = buckets[hash(request, bucket_bits)];
+  while (record != nullptr && record->request != request) record = record->next_in_bucket;
+  return record;
+}
+
+[[gnu::cold]] void double_buckets() {
+  Record** const old = std::exchange(buckets, new Record*[2U << bucket_bits]());
+  const std::size_t old_count = std::size_t{1} << bucket_bits++;
+  for (std::size_t i = 0; i < old_count; ++i) {
+    // One more bit of the hash splits the chain in two, each in the old order.
+    std::array ends{&buckets[2 * i], &buckets[2 * i + 1]};
+    for (Record* record = old[i]; record != nullptr; record = std::exchange(record->next_in_bucket, nullptr))
+      *std::exchange(ends[hash(record->request, bucket_bits) % 2], &record->next_in_bucket) = record;
+  }
+  if (old != first_buckets.data()) delete[] old;
 }
 
 void enter(Record* record, MPI_Request request) {
-  all().by_request[record->request = request] = record;
+  if (++record_count >> bucket_bits != 0) double_buckets();
+  record->request = request;
+  record->next_in_bucket = std::exchange(buckets[hash(request, bucket_bits)], record);
   ++filter_of(request);
 }
 
 void leave(Record* record) {
-  const auto found = all().by_request.find(record->request);
-  if (found != all().by_request.end() && found->second == record) all().by_request.erase(found);
+  Record** link = &buckets[hash(record->request, bucket_bits)];
+  while (*link != record) link = &(*link)->next_in_bucket;
+  *link = record->next_in_bucket;
+  --record_count;
   --filter_of(record->request);
 }
 
@@ -101,7 +120,9 @@ void attach(MPI_Request request, Sort sort, std::unique_ptr<Attachment> attachme
   if (request == MPI_REQUEST_NULL) return attachment->completed();
   const std::lock_guard lock(mutex);
   Record& record = record_for(request, sort);
-  attachment->next = std::move(record.attachments);
+  Attachment* last = attachment.get();
+  while (last->next != nullptr) last = last->next.get();
+  last->next = std::move(record.attachments);
   record.attachments = std::move(attachment);
 }
 
@@ -176,16 +197,16 @@ Claim::~Claim() {
 void abandon(MPI_Request request) {
   tend_abandoned_requests();
   const std::lock_guard lock(mutex);
-  all().abandoned.push_back(request);
+  abandoned().push_back(request);
 }
 
 // It looks at two for each new one, so the list cannot outgrow those that are really under way.
 void tend_abandoned_requests() {
   for (int turn = 0; turn < 2; ++turn) {
     std::unique_lock lock(mutex);
-    if (all().abandoned.empty()) return;
-    MPI_Request request = all().abandoned.front();
-    all().abandoned.pop_front();
+    if (abandoned().empty()) return;
+    MPI_Request request = abandoned().front();
+    abandoned().pop_front();
     lock.unlock();
     int done = 0;
     internal_calls.Test(&request, &done, MPI_STATUS_IGNORE);
@@ -194,7 +215,7 @@ void tend_abandoned_requests() {
       internal_calls.Request_free(&request);
     } else {
       lock.lock();
-      all().abandoned.push_back(request);
+      abandoned().push_back(request);
     }
   }
 }

@@ -18,6 +18,8 @@ struct Record {
   std::atomic<bool> is_active = false;
   bool is_completion_told = false;  // a query of the status can come before the wait
 
+  Record* next_in_bucket = nullptr;
+
   // The rest is Claim's.
   bool is_claimed = false;
   int index = 0;  // in the call's array

@@ -14,7 +14,8 @@ class InArray : public Converter {
   InArray(const Caller<Link, Kind>* values, std::int64_t length)
       : given_(values != nullptr), converted_(given_ ? length : 0) {
     if (!given_ || !ready()) return;
-    for (std::int64_t i = 0; i < length; ++i) converted_[i] = inward<Link, Kind>(values[i]);
+    auto* const converted = converted_.data();
+    for (std::int64_t i = 0; i < length; ++i) converted[i] = inward<Link, Kind>(values[i]);
   }
   [[nodiscard]] bool ready() const { return converted_.data() != nullptr; }
   [[nodiscard]] auto* get() const { return given_ ? converted_.data() : nullptr; }
@@ -78,13 +79,20 @@ class RequestArray : public Converter {
         memory_(
             requests::RequestArrays::make(std::max<std::int64_t>(length, 1) * sizeof(Callee<Link, Kind>))) {
     if (!given_ || !ready()) return;
-    get()[0] = {};
-    for (std::int64_t i = 0; i < length; ++i) get()[i] = inward<Link, Kind>(values[i]);
+    auto* const converted = get();
+    converted[0] = {};
+    for (std::int64_t i = 0; i < length; ++i) converted[i] = inward<Link, Kind>(values[i]);
   }
 
   [[nodiscard]] bool ready() const { return memory_ != nullptr; }
   [[nodiscard]] auto* get() const { return given_ ? memory_->template data<Callee<Link, Kind>>() : nullptr; }
+  // One attachment costs less than two. The call's last array is done first.
+  void share_request_with(RequestArray& earlier) { earlier_ = &earlier; }
   void done() {
+    if (earlier_ != nullptr) {
+      earlier_->memory_->next = std::move(memory_);
+      return;
+    }
     requests::RequestArrays::leave_to(standard<Link, kind::Request>(*request_), persistent_,
                                       std::move(memory_));
   }
@@ -93,6 +101,7 @@ class RequestArray : public Converter {
   bool given_, persistent_;
   const Caller<Link, kind::Request>* request_;
   std::unique_ptr<requests::RequestArrays> memory_;
+  RequestArray* earlier_ = nullptr;
 };
 
 }  // namespace mpimux::translate

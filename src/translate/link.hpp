@@ -155,13 +155,9 @@ Target* read_again(Target* const& pointer) {
   return pointer;
 }
 
-// Keeps a branch that is hardly ever taken, which costs fewer instructions than a conditional move.
 template <class Target>
 Target* unless_null(const void* given, Target* own) {
-  if (given != nullptr) [[likely]]
-    return own;
-  asm("");
-  return nullptr;
+  return __builtin_expect(given != nullptr, true) ? own : nullptr;
 }
 
 template <class Link>

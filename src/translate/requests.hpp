@@ -130,11 +130,12 @@ class InArray<Link, kind::Request, Path::quick> : public Converter {
  public:
   InArray(const CallerRequest<Link>* requests, int length)
       : requests_(requests), last_(static_cast<unsigned>(length) - 1) {}
+  template <bool may_be_null = true>
   bool ready() {
     if (last_ >= capacity || requests_ == nullptr) [[unlikely]]
       return false;
     return for_each([this, requests = requests_](unsigned i) {
-      if (!Requests<Link>::is_plain(requests[i])) return false;
+      if (may_be_null && !Requests<Link>::is_plain(requests[i])) return false;
       if constexpr (copies) copy_[i] = Requests<Link>::plain_inward(requests[i]);
       return true;
     });
@@ -203,6 +204,17 @@ class InOutArray<Link, kind::Request, path, Completed> : public InArray<Link, ki
  public:
   InOutArray(CallerRequest<Link>* requests, int length, Completed completed = {})
       : InArray<Link, kind::Request, path>(requests, length), completed_(completed) {}
+
+  bool ready() {
+    using Base = InArray<Link, kind::Request, path>;
+    // A start refuses the null request, and MPICH refuses the standard's as it is.
+    if constexpr (path == Path::quick && starts && FromStandard<Link> &&
+                  is_narrow<typename Link::CalleeAbi, kind::Request>) {
+      return Base::template ready<false>();
+    } else {
+      return Base::ready();
+    }
+  }
 
   void done() const {
     if constexpr (Completed::whole_array) {

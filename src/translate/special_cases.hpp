@@ -72,29 +72,41 @@ void* error_string() {
 }
 
 // This is how a program learns that an optional datatype is absent (MPI 5.0, section 20.4).
+template <class Link, Function function, class Size>
+[[gnu::noinline]] int size_unless_absent(Caller<Link, kind::Datatype> datatype, Size* size) {
+  const auto type = reinterpret_cast<std::intptr_t>(standard<Link, kind::Datatype>(datatype));
+  if (size == nullptr || !Handles<typename Link::CalleeAbi, kind::Datatype>::is_absent(type))
+    return finish<Link>(call<Link, function>(inward<Link, kind::Datatype>(datatype), size));
+  *size = MPI_UNDEFINED;
+  return MPI_SUCCESS;
+}
+
+template <class Link, Function function, bool jumps, class Size>
+[[gnu::flatten]] int size_of_type(Caller<Link, kind::Datatype> datatype, Size* size) {
+  const auto ask = [size](auto type) {
+    const int code = call<Link, function>(type, size);
+    return jumps ? code : finish<Link>(code);
+  };
+  if constexpr (FromStandard<Link>) {
+    // The range check of the conversion tells at no cost.
+    if (Handles<typename Link::CalleeAbi, kind::Datatype>::is_surely_present(datatype)) [[likely]]
+      return ask(predefined<typename Link::CalleeAbi>[datatype]);
+    return is_predefined(datatype) ? size_unless_absent<Link, function>(datatype, size) : ask(datatype);
+  } else {
+    const auto type = inward<Link, kind::Datatype>(datatype);
+    if constexpr (ToVendor<Link>) {
+      if (static_cast<Callee<Link, kind::Datatype>>(type) ==
+          null_in<typename Link::CalleeAbi, kind::Datatype>()) [[unlikely]]
+        return size_unless_absent<Link, function>(datatype, size);
+    }
+    return ask(type);
+  }
+}
+
 template <class Link, Function function, bool jumps = false>
 void* type_size() {
   using Size = std::conditional_t<function == Function::Type_size, int, MPI_Count>;
-  if (Link::callee[function] == nullptr) return nullptr;
-  return address_of(+[](Caller<Link, kind::Datatype> datatype, Size* size) {
-    const auto ask = [size](auto type) {
-      const int code = call<Link, function>(type, size);
-      return jumps ? code : finish<Link>(code);
-    };
-    if constexpr (ToVendor<Link>) {
-      using Types = Handles<typename Link::CalleeAbi, kind::Datatype>;
-      const auto type = AsCaller<typename Link::CallerAbi>::template to_standard<kind::Datatype>(datatype);
-      if (Types::is_surely_present(type)) [[likely]]
-        return ask(predefined<typename Link::CalleeAbi>[type]);
-      if (Types::is_absent(type) && size != nullptr) [[unlikely]] {
-        *size = MPI_UNDEFINED;
-        return MPI_SUCCESS;
-      }
-      return ask(Types::to_vendor(type));
-    } else {
-      return ask(inward<Link, kind::Datatype>(datatype));
-    }
-  });
+  return Link::callee[function] == nullptr ? nullptr : address_of(size_of_type<Link, function, jumps, Size>);
 }
 
 // In both forms of the call, the constants are the last of the integers (MPI 5.0, section 5.1.13).

@@ -108,17 +108,17 @@ MPIMUX_AVX2 int decode(const std::uint32_t* from, std::intptr_t* to, std::int64_
 }
 
 // As long as all are null.
-template <class Request>
-MPIMUX_AVX2 int mark_null(const std::intptr_t* from, Request* to, std::int64_t length, std::intptr_t old_null,
-                          Request new_null) {
-  std::int64_t done = 0;
+MPIMUX_AVX2 int mark_null(const std::intptr_t* from, std::uint32_t* to, std::int64_t length,
+                          std::intptr_t old_null, std::uint32_t new_null) {
+  const __m256i null = _mm256_set1_epi64x(old_null);
+  const auto* const start = from;
 #pragma GCC unroll 4
-  for (length &= ~3; done != length; done += 4) {
-    if (_mm256_movemask_epi8(_mm256_cmpeq_epi64(load(from + done), _mm256_set1_epi64x(old_null))) != -1)
-      break;
-    std::fill_n(to + done, 4, new_null);
+  for (const auto* const end = from + (length & ~7); from != end; from += 8, to += 8) {
+    const __m256i differences = (load(from) ^ null) | (load(from + 4) ^ null);
+    if (_mm256_testz_si256(differences, differences) == 0) break;
+    store(to, _mm256_set1_epi32(static_cast<int>(new_null)));
   }
-  return static_cast<int>(done);
+  return static_cast<int>(from - start);
 }
 
 template <class Request>
@@ -126,7 +126,7 @@ MPIMUX_AVX2 int copy(const Request* from, Request* to, std::int64_t length, Requ
                      Request new_null) {
   constexpr int step = sizeof(__m256i) / sizeof(Request);
   length &= -step;
-#pragma GCC unroll 8
+#pragma GCC unroll 16
   for (const auto* const end = from + length; from != end; from += step, to += step) {
     const __m256i handles = load(from);
     store(to, replace(handles, old_null, new_null));
@@ -168,6 +168,53 @@ MPIMUX_AVX2 int spread(const typename Vendor::Status* from, MPI_Status* to, std:
   // Without its sign, MPI_ANY_SOURCE is the highest source of all.
   if (_mm256_cvtsi256_si32(highest) == MPI_ANY_SOURCE)
     std::for_each(to - length, to, clear_error_if_empty<Vendor>);
+  return static_cast<int>(length);
+}
+
+// From Open MPI's special value to MPICH's.
+template <class Kind>
+constexpr int step_to_mpich(int value) {
+  for (const Constant& row : Kind::constants) {
+    if (row.openmpi.number == value) return static_cast<int>(row.mpich.number) - value;
+  }
+  return 0;
+}
+
+// The 16 bytes at that place in two statuses.
+MPIMUX_AVX2 __m256 load_pair(const abi::OpenMpi::Status* two, std::size_t place) {
+  const auto at = [&](int nth) { return reinterpret_cast<const float*>(two + nth) + place / sizeof(float); };
+  return _mm256_loadu2_m128(at(1), at(0));
+}
+
+// Makes {count_low, count_high_and_cancelled, source, tag}, two at a time.
+MPIMUX_AVX2 int repack(const abi::OpenMpi::Status* from, abi::Mpich::Status* to, std::int64_t length) {
+  using Status = abi::OpenMpi::Status;
+  constexpr auto tag = step_to_mpich<kind::Tag>;
+  // The back end's MPI_ROOT, which is -4, is in no status.
+  constexpr auto rank = step_to_mpich<kind::Rank>;
+  const __m256i steps = _mm256_setr_epi32(0, tag(-3), tag(-2), tag(-1), 0, rank(-3), rank(-2), rank(-1));
+  const __m256i half_of_steps = _mm256_setr_epi32(0, 0, 7, 3, 0, 0, 7, 3);
+  const __m256i doubled = _mm256_setr_epi32(0, 1, 0, 0, 0, 1, 0, 0);
+  __m256i highest = _mm256_setzero_si256();
+  length &= ~1;
+#pragma GCC unroll 4
+  for (const auto* const end = from + length; from != end; from += 2, to += 2) {
+    const __m256 head = load_pair(from, 0);
+    const __m256 tail = load_pair(from, offsetof(Status, MPI_ERROR));
+    const __m256i fields = _mm256_castps_si256(_mm256_shuffle_ps(tail, head, _MM_SHUFFLE(1, 0, 3, 2)));
+    const __m256i which = _mm256_max_epu32(fields, _mm256_set1_epi32(-4)) & half_of_steps;
+    const __m256i cancelled = _mm256_castps_si256(tail) & doubled;
+    const __m256i converted = _mm256_add_epi32(_mm256_sllv_epi32(fields, doubled) | cancelled,
+                                               _mm256_permutevar8x32_epi32(steps, which));
+    _mm256_storeu2_m128i(reinterpret_cast<__m128i*>(to + 1), reinterpret_cast<__m128i*>(to), converted);
+    highest = _mm256_max_epu32(highest, fields);
+  }
+  // Without its sign, Open MPI's MPI_ANY_SOURCE is the highest source of all. An empty status has no error.
+  if (_mm256_extract_epi32(highest, 2) == -1 || _mm256_extract_epi32(highest, 6) == -1) {
+    for (std::int64_t i = -length; i < 0; ++i) {
+      if (from[i].MPI_SOURCE == -1 && from[i].cancelled == 0) to[i].MPI_ERROR = MPI_SUCCESS;
+    }
+  }
   return static_cast<int>(length);
 }
 
@@ -216,6 +263,10 @@ int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int len
 }
 int statuses_to_standard(const abi::OpenMpi::Status* from, MPI_Status* to, int length) noexcept {
   return MPIMUX_IF_AVX2(spread<abi::OpenMpi>(from, to, length));
+}
+
+int statuses_to_mpich(const abi::OpenMpi::Status* from, abi::Mpich::Status* to, int length) noexcept {
+  return MPIMUX_IF_AVX2(repack(from, to, length));
 }
 
 void clear(void* start, std::size_t size) noexcept {

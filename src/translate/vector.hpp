@@ -21,6 +21,9 @@ int requests_outward(const From* from, To* to, int length, From old_null, To new
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept;
 int statuses_to_standard(const abi::OpenMpi::Status* from, MPI_Status* to, int length) noexcept;
 
+// The same for a program that was built with MPICH. It reads no further than the end.
+int statuses_to_mpich(const abi::OpenMpi::Status* from, abi::Mpich::Status* to, int length) noexcept;
+
 // Does the whole job.
 void clear(void* start, std::size_t size) noexcept;
 

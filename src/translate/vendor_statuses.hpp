@@ -115,6 +115,7 @@ requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed
 
   bool ready() {
     if (written_.data() == nullptr) return false;
+    if (length_ == 0) return true;
     if constexpr (ToVendor<Link>) {
       vector::clear(written_.data(), sizeof(CalleeStatus<Link>) * length_);
     } else {
@@ -139,11 +140,14 @@ requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed
 
  private:
   void convert(int count) const {
+    int done = 0;
+    if constexpr (ToVendor<Link> && Wider<Link, kind::Request>)
+      done = vector::statuses_to_mpich(written_.data(), statuses_, count);
     // One loop for each layout, which so is not looked at for each status.
     const auto all = [&](StatusLayout layout) __attribute__((always_inline)) {
-      CallerStatus<Link>* to = statuses_;
-#pragma GCC unroll 4
-      for (const CalleeStatus<Link>*from = written_.data(), *end = from + count; from != end; ++from)
+      CallerStatus<Link>* to = statuses_ + done;
+      for (const CalleeStatus<Link>*from = written_.data() + done, *end = written_.data() + count;
+           from != end; ++from)
         status_to_program<Link>(*from, *to++, layout);
     };
     if constexpr (ToVendor<Link>) return all(StatusLayout::opaque);

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "translate/link.hpp"
-#include "translate/statuses.hpp"
+#include "translate/vendor_statuses.hpp"
 
 using namespace mpimux;
 using namespace mpimux::translate;
@@ -110,6 +110,24 @@ TEST_CASE("every value comes back unchanged, for every pair of ABIs") {
 TEST_CASE("statuses keep their counts, and the vector loops agree with the plain ones") {
   check_statuses<Mpich>();
   check_statuses<OpenMpi>();
+}
+
+TEST_CASE("the vector loop takes Open MPI's statuses to MPICH's as the plain one does") {
+  CHECK(rc::check([](const std::vector<std::tuple<std::uint32_t, std::uint16_t, bool>>& cases) {
+    std::vector<OpenMpi::Status> given(cases.size());
+    std::vector<Mpich::Status> plain(cases.size(), {0, 0, 0, 0, 77});
+    auto vectorised = plain;
+    for (std::size_t i = 0; i < cases.size(); ++i) {
+      const auto [low, number, cancelled] = cases[i];
+      given[i].MPI_SOURCE = std::array<int, 3>{number, -1, -2}[low % 3];
+      given[i].MPI_TAG = number % 2 == 0 ? number : -1;
+      given[i].set({MPI_Count{number} << 32 | low, cancelled});
+      status_to_program<Link<Mpich, OpenMpi>>(given[i], plain[i]);
+    }
+    const int done =
+        vector::statuses_to_mpich(given.data(), vectorised.data(), static_cast<int>(cases.size()));
+    for (int i = 0; i < done; ++i) RC_ASSERT(std::memcmp(&plain[i], &vectorised[i], sizeof plain[i]) == 0);
+  }));
 }
 
 TEST_CASE("handles near and far become integers and come back, also eight at a time") {

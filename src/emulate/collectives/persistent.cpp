@@ -46,8 +46,9 @@ class Collective : public Operation {
   void keep(const void* sendbuf) { sendbuf_ = sendbuf; }
   void keep(const MPI_Datatype* types) {
     const bool sent = arrays_seen_++ == 0;
-    const int count = among_neighbours_ ? (sent ? length::out_degree(private_) : length::in_degree(private_))
-                                        : length::peers_unless_in_place(private_, sent ? sendbuf_ : nullptr);
+    const int count = among_neighbours_
+                          ? (sent ? length::out_degree(private_) : length::in_degree(private_))
+                          : length::unless_in_place(sent ? sendbuf_ : nullptr, length::peers(private_));
     for (int i = 0; types != nullptr && i < count; ++i) keep(types[i]);
   }
   template <class Other>

@@ -29,12 +29,11 @@ Store& store() {
 
 AttributeValue AttributeValue::pool_[first_count];
 AttributeValue* const AttributeValue::first_ = pool_;
-constinit AttributeValue AttributeValue::no_spare_{no_owner};
 
 AttributeValue* AttributeValue::make_with_lock(AttributeValue* unused, int standard_keyval, MPI_Aint value) {
   Store& all = store();
   const std::lock_guard lock(all.mutex);
-  if (unused->is_owned()) unused->add_to(all.released);
+  if (unused != nullptr) unused->add_to(all.released);
   const bool owned = all.states.contains(standard_keyval);
   AttributeValue* unshared = nullptr;
   AttributeValue*& stored = owned ? unshared : all.shared[value];
@@ -66,10 +65,10 @@ int AttributeValue::release_further(AttributeValue* stored) noexcept {
   return is_further(stored) && stored->is_owned() ? stored->make_spare() : MPI_SUCCESS;
 }
 
-int AttributeValue::give_back(AttributeValue* displaced) noexcept {
+int AttributeValue::give_back(AttributeValue* displaced, const AttributeValue* by) noexcept {
   const std::lock_guard lock(store().mutex);
   // One that is released twice displaces itself.
-  if (displaced != spare_) displaced->add_to(store().released);
+  if (displaced != by) displaced->add_to(store().released);
   return MPI_SUCCESS;
 }
 

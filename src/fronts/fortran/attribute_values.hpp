@@ -1,10 +1,11 @@
 // Stores the values of Fortran's attributes, since C sees such an attribute as the address of its value
-// (MPI 5.0, section 19.3.7). While they fit in the pool, reading one takes no lock, and nor does setting one
-// keyval again and again.
+// (MPI 5.0, section 19.3.7). While they fit in the pool, reading one takes no lock, and nor does replacing
+// one.
 #pragma once
 
 #include <mpi.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 
@@ -15,8 +16,8 @@ class AttributeValue {
   // For a keyval made in Fortran the value is released with its attribute. Nothing tells when another
   // keyval's attribute goes, so there equal values share one for good.
   static AttributeValue* make(MPI_Aint value, int standard_keyval) {
-    AttributeValue* stored = spare_.exchange(&no_spare_);
-    if (stored->owner_ != standard_keyval) [[unlikely]]
+    AttributeValue* stored = spare_for(standard_keyval).exchange(nullptr);
+    if (stored == nullptr || stored->owner_ != standard_keyval) [[unlikely]]
       return make_with_lock(stored, standard_keyval, value);
     stored->value_ = value;
     return stored;
@@ -54,26 +55,28 @@ class AttributeValue {
 
   [[nodiscard]] bool is_owned() const { return owner_ != no_owner; }
   int make_spare() {
-    AttributeValue* displaced = spare_.exchange(this);
-    return displaced->is_owned() ? give_back(displaced) : MPI_SUCCESS;
+    AttributeValue* displaced = spare_for(owner_).exchange(this);
+    return displaced != nullptr ? give_back(displaced, this) : MPI_SUCCESS;
+  }
+  // The one that was released last, of those with such a keyval. Vendors count their keyvals up.
+  static std::atomic<AttributeValue*>& spare_for(int keyval) {
+    return spares_[static_cast<std::uint8_t>(keyval)];
   }
 
   [[gnu::cold]] static AttributeValue* make_with_lock(AttributeValue* unused, int standard_keyval,
                                                       MPI_Aint value);
   [[gnu::cold]] static bool is_listed(void* attribute) noexcept;
   [[gnu::cold]] static int release_further(AttributeValue* stored) noexcept;
-  [[gnu::cold]] static int give_back(AttributeValue* displaced) noexcept;
+  [[gnu::cold]] static int give_back(AttributeValue* displaced, const AttributeValue* by) noexcept;
   void add_to(AttributeValue*& released);
 
   static AttributeValue pool_[first_count];
   // The pool, whose address is quicker to read than to form.
   [[gnu::visibility("hidden")]] static AttributeValue* const first_;
   static inline std::atomic<bool> has_further_ = false;
-  [[gnu::visibility("hidden")]] static AttributeValue no_spare_;
-  static inline std::atomic<AttributeValue*> spare_ = &no_spare_;  // the one released last
+  static inline std::array<std::atomic<AttributeValue*>, 256> spares_;
 
   AttributeValue() = default;
-  explicit constexpr AttributeValue(int owner) : value_(0), owner_(owner) {}
 
   union {
     MPI_Aint value_;

@@ -58,10 +58,8 @@ struct Dialect {
   static void* buffer(void* address) {
     const auto offset =
         reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(&sentinels);
-    if (offset <= offsetof(Sentinels, buffer_automatic)) [[unlikely]] {
-      asm("");  // keeps the branch, which takes fewer instructions than a conditional move
+    if (offset <= offsetof(Sentinels, buffer_automatic)) [[unlikely]]
       return reinterpret_cast<void*>(offset / sizeof(int));
-    }
     return address;
   }
   static void* buffer_automatic() { return &sentinels.buffer_automatic; }
