@@ -79,7 +79,7 @@ int main(int argc, char** argv) {
   printf("%s, then", ending_now());
   take_step(win);
   printf(" %s", ending_now());
-  if (is("window")) expect(MPI_ERR_ASSERT, MPI_Win_fence(1 << 24, win));
+  if (is("window")) expect(MPI_ERR_DISP, MPI_Put(&level, 1, MPI_INT, 0, -4, 1, MPI_INT, win));
   if (is("world") || is("profiling") || is("initial")) {
     expect(MPI_ERR_ROOT, MPI_Bcast(&level, 1, MPI_INT, 77, MPI_COMM_WORLD));
     expect(MPI_ERR_OP, MPI_Allreduce(&level, memory, 1, MPI_INT, MPI_OP_NULL, MPI_COMM_WORLD));

@@ -36,6 +36,18 @@ TEST_SUITE("jumps") {
       CHECK_HAS(succeed(on(mpi, {translated_for(mpi)[0], "world"})), "jumps, then returns right right.");
   }
 
+  TEST_CASE("a function that can jump has no error that passes no handler") {
+    for (const Mpi& mpi : {mpich(), openmpi()}) {
+      const std::string output =
+          succeed({"sh", "-c", R"(ulimit -c 0; exec "$@")", "-", "/usr/bin/python3",
+                   source("tests/programs/every_error.py"), built("lib/libmpi_abi.so.1"),
+                   source("dispatch/functions.def"), built("generated/adapters.inc")},
+                  {{"MPI_DLL_NAME", mpi.library}});
+      REQUIRE_MESSAGE(occurrences(output, "\n") == 1, output);
+      CHECK(std::stoi(output) > 500);
+    }
+  }
+
   TEST_CASE("there are none if the launcher has set such a handler") {
     const Mpi* mpi = find_mpi("Open MPI v5.");
     if (mpi == nullptr) SKIP("Open MPI 5 is not installed");
