@@ -17,13 +17,14 @@ inline constexpr const char* preload = "MPIMUX_PRELOAD";
 inline constexpr const char* debug = "MPIMUX_DEBUG";
 inline constexpr const char* check_launcher = "MPIMUX_CHECK_LAUNCHER";
 inline constexpr const char* output = "MPIMUX_OUTPUT";
+inline constexpr const char* trace_limit = "MPIMUX_TRACE_LIMIT";
 inline constexpr const char* names = "MPIMUX_NAMES";
 inline constexpr const char* site_file = "MPIMUX_CONFIG";
 inline constexpr const char* evidence = "MPIMUX_EVIDENCE";
 
 // Those that a site's file may set.
-inline constexpr const char* of_a_site[] = {back_end, search_path, names,          wrappers,
-                                            preload,  output,      check_launcher, debug};
+inline constexpr const char* of_a_site[] = {back_end, search_path, names,          wrappers, preload,
+                                            output,   trace_limit, check_launcher, debug};
 }  // namespace variable
 
 // A value, and where it came from: a variable, the site's file or a command-line option.

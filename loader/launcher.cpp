@@ -104,6 +104,8 @@ bool fits(const Marker& marker, const Ancestor& nearest) {
 
 pid_t parent_of_process(pid_t process) { return static_cast<pid_t>(status_field(process, 4).value_or(0)); }
 
+unsigned long start_of_process(pid_t process) { return status_field(process, 22).value_or(0); }
+
 int launcher_process() { return nearest_launcher().process; }
 
 int Launcher::ranks() const { return static_cast<int>(number_in(job_size.value)); }

@@ -31,4 +31,7 @@ int parent_of_process(int process);
 // The nearest ancestor process that belongs to a vendor's launcher, or 0.
 int launcher_process();
 
+// In clock ticks since the machine started. With it a process id is unique, also across containers.
+unsigned long start_of_process(int process);
+
 }  // namespace mpimux::loader

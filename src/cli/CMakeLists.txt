@@ -21,7 +21,7 @@ find_package(pugixml REQUIRED)
 find_path(MPIMUX_UTF8_INCLUDE utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 mpimux_part(cli
-  SOURCES doctor.cpp evidence.cpp fronts.cpp hosts.cpp junit.cpp launch.cpp launcher_options.cpp list.cpp matrix.cpp mpiexec_options.cpp
+  SOURCES compare.cpp doctor.cpp evidence.cpp fronts.cpp hosts.cpp junit.cpp launch.cpp launcher_options.cpp list.cpp matrix.cpp mpiexec_options.cpp
     open_mpi_variables.cpp probe.cpp process.cpp report.cpp
   USES mpimux_headers mpimux_loader mpimux_report ${MPIMUX_FMT} nlohmann_json::nlohmann_json pugixml::pugixml)
 target_include_directories(mpimux_cli SYSTEM PRIVATE ${MPIMUX_UTF8_INCLUDE})

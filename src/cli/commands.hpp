@@ -1,6 +1,8 @@
 // The subcommands of mpimux. Each returns the exit status.
 #pragma once
 
+#include <optional>
+
 #include "cli/process.hpp"
 #include "loader/environment.hpp"
 
@@ -40,5 +42,12 @@ struct ReportOptions {
   bool json = false;
 };
 int show_report(const ReportOptions& options);
+
+struct CompareOptions {
+  std::string first, second, html_file;
+  bool json = false;
+  std::optional<double> most_percent;
+};
+int compare(const CompareOptions& options);
 
 }  // namespace mpimux::cli

@@ -141,7 +141,8 @@ Variables rank_variables(const loader::Choice& choice, const loader::Setting& wr
   if (const auto preload = loader::setting(variable::preload); !preload.empty()) {
     variables[variable::preload] = path_list(loader::find_libraries(preload));
   }
-  for (const char* name : {variable::debug, variable::check_launcher, variable::output, variable::evidence}) {
+  for (const char* name : {variable::debug, variable::check_launcher, variable::output, variable::trace_limit,
+                           variable::evidence}) {
     if (const auto setting = loader::setting(name); !setting.empty()) variables[name] = setting.value;
   }
   // It spares each rank the search.

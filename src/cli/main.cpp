@@ -220,6 +220,18 @@ int mpimux(Words arguments) {
   report_command.add_option("--otf2", shown.otf2_folder, "Write an OTF2 archive")->type_name("DIR");
   report_command.add_flag("--json", shown.json, "Print the numbers as JSON in place of the text");
 
+  CompareOptions pair;
+  auto& compare_command = *app.add_subcommand("compare", "Set two profiles or traces side by side");
+  compare_command.add_option("A", pair.first, "The first run's folder")->required()->type_name("DIR");
+  compare_command.add_option("B", pair.second, "The second run's folder")->required()->type_name("DIR");
+  compare_command.add_option("--html", pair.html_file, "Write one self-contained page")->type_name("FILE");
+  compare_command.add_flag("--json", pair.json, "Print the numbers as JSON in place of the text");
+  compare_command
+      .add_option("--fail-above", pair.most_percent, "Exit with 1 if B's wall time is longer by more")
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->transform([](const std::string& text) { return loader::clean(text.substr(0, text.rfind('%'))); })
+      ->type_name("PERCENT");
+
   const bool runs_program =
       !arguments.empty() && (arguments[0] == "run" || arguments[0] == "test" || arguments[0] == "matrix");
   const Words program = runs_program ? take_program(arguments) : Words{};
@@ -241,6 +253,7 @@ int mpimux(Words arguments) {
   if (doctor_command) return doctor(options.selection(), examined);
   if (env_command) return print_variables(options.selection(), form);
   if (report_command) return show_report(shown);
+  if (compare_command) return compare(pair);
   if (matrix_command) {
     if (!counts.empty()) grid.rank_counts = counts;
     grid.back_ends = items_of(back_ends);

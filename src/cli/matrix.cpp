@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "cli/commands.hpp"
+#include "cli/compare.hpp"
 #include "cli/evidence.hpp"
 #include "cli/junit.hpp"
 #include "cli/probe.hpp"
@@ -65,7 +66,7 @@ std::string lines_only_in(const Words& these, const Words& those, char sign) {
   return text;
 }
 
-void compare(const std::vector<Run>& runs, int ranks) {
+void compare_output(const std::vector<Run>& runs, int ranks) {
   const Run* first = nullptr;
   Words expected;
   bool same = true;
@@ -109,6 +110,7 @@ int matrix(const MatrixOptions& options) {
   const auto columns = back_ends_to_run(options.back_ends);
   std::vector<Run> runs;
   std::size_t failures = 0;
+  NewRecordings recordings;
   for (const Column& column : columns) {
     for (const int ranks : options.rank_counts) {
       Job job = local_job(options.command, ranks);
@@ -122,6 +124,8 @@ int matrix(const MatrixOptions& options) {
       run.doubt = evidence.doubt(column.choice.installation.library);
       const Outcome& outcome = run.outcome;
       fmt::print("{} ({:.1f} s)\n", run.verdict(), outcome.seconds);
+      if (run.passed() && !options.wrappers.empty())
+        recordings.look_after(column.name, column.choice.installation.library, ranks);
       if (run.passed()) continue;
       ++failures;
       if (outcome.passed()) fmt::print("mpimux: {}\n", run.doubt);
@@ -129,13 +133,15 @@ int matrix(const MatrixOptions& options) {
       show("standard error", outcome.errors);
     }
   }
-  for (const int ranks : options.compare ? options.rank_counts : std::vector<int>{}) compare(runs, ranks);
+  for (const int ranks : options.compare ? options.rank_counts : std::vector<int>{})
+    compare_output(runs, ranks);
   print_table(runs, options.rank_counts);
   fmt::print("{} of {} runs passed\n", runs.size() - failures, runs.size());
   if (junit.is_open() && !(junit << junit_text(program, runs) << std::flush)) {
     throw loader::Failure("cannot write ", options.junit_file, " (from --junit): ", std::strerror(errno),
                           ".");
   }
+  recordings.print_comparisons();
   return failures == 0 ? 0 : 1;
 }
 

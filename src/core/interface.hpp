@@ -12,7 +12,8 @@ namespace mpimux::core {
 struct SlotTable {
   enum class Entry : std::uint8_t {
     mpi,      // the standard ABI's MPI_X: the outermost wrapper, else as PMPI_X
-    pmpi,     // below the wrappers
+    pmpi,     // below the wrappers, unless a preloaded or linked tool has taken MPI_X and calls this
+    below,    // always below the wrappers
     back_end  // in the back end's own ABI, below the adapter
   };
 

@@ -32,8 +32,8 @@ void hide_internal_calls(Table& callee, const Table& unwrapped, const Table& wra
 }
 
 void register_internal_calls() {
-  if (Hiding::exits != nullptr) register_slots({&Hiding::shared_code, SlotTable::Entry::pmpi});
-  register_slots({&internal_calls, SlotTable::Entry::pmpi, &marked_entries});
+  if (Hiding::exits != nullptr) register_slots({&Hiding::shared_code, SlotTable::Entry::below});
+  register_slots({&internal_calls, SlotTable::Entry::below, &marked_entries});
 }
 
 }  // namespace mpimux::core

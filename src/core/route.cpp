@@ -100,7 +100,8 @@ void lay_out_chains(Route& route, const translate::BackEndAdapter& adapter) {
   add_jump_layers();
   link_layers(refill);
   // A wrapper below the adapter could set a handler unseen.
-  if (route.connection.abi != Abi::standard && route.wrappers.empty()) allow_jumps();
+  const bool has_hidden_wrapper = !route.wrappers.empty() && route.wrappers.back().in_vendor_abi;
+  if (route.connection.abi != Abi::standard && !has_hidden_wrapper) allow_jumps();
   for (const Function function : all_functions) {
     route.sources[static_cast<std::size_t>(function)] = emulated.has(function) ? Source::emulation
                                                         : surroundings.lacking.has(function) ? Source::missing

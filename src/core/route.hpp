@@ -28,6 +28,7 @@ struct Route {
 
   std::vector<Wrapper> wrappers;  // outermost first
   Table wrapped{};                // the outermost wrapper's MPI_X; null where none has one
+  FunctionSet interposed;         // those whose MPI_X is a preloaded or linked tool's
 
   std::array<Source, function_count> sources{};
   [[nodiscard]] Source source(Function function) const { return sources[static_cast<std::size_t>(function)]; }

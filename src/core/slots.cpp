@@ -6,6 +6,7 @@
 #include "common/layers.hpp"
 #include "core/internal_calls.hpp"
 #include "core/jumps.hpp"
+#include "core/wrappers.hpp"
 
 namespace mpimux::core {
 namespace {
@@ -28,7 +29,8 @@ Registry& registry() {
 }
 
 bool enters_wrapper(const SlotTable& table, Function function) {
-  return table.entry == Entry::mpi && is_wrapped(function);
+  return is_wrapped(function) && (table.entry == Entry::mpi ||
+                                  (table.entry == Entry::pmpi && registry().route->interposed.has(function)));
 }
 
 void* target_for(const SlotTable& table, Function function) {
@@ -69,6 +71,7 @@ void install(const Route& route) {
   const auto waiting = std::move(registry().waiting);
   lock.unlock();
   register_internal_calls();
+  register_slots({&below_wrappers, Entry::below, nullptr, nullptr, &route.jumping});
   register_slots({&mpimux_slots.pmpi, Entry::pmpi, nullptr, nullptr, &route.jumping});
   register_slots({&mpimux_slots.mpi, Entry::mpi, nullptr, nullptr, &route.jumping});
   for (const auto connect : waiting) connect(route.connection);

@@ -11,6 +11,7 @@
 #include "loader/back_end.hpp"
 #include "loader/failure.hpp"
 #include "loader/site.hpp"
+#include "loader/sonames.hpp"
 
 namespace mpimux::core {
 namespace {
@@ -112,28 +113,68 @@ void rebind(const Level& level, const Library& object) {
   });
 }
 
-// Tools seldom pass MPI_Pcontrol on, yet it is meant for all of them. So each gets it from here, and its
-// own PMPI_Pcontrol goes nowhere. Only the level is passed on.
-int control_all(const int level, ...) {
+// Tools seldom pass MPI_Pcontrol on, yet it is meant for all of them. So each gets it from here, and its own
+// PMPI_Pcontrol goes nowhere. Nothing tells how many arguments follow the level, so this passes on all that
+// fit in the registers and in eight words of the stack.
+template <class... Arguments>
+[[gnu::no_sanitize_address]] int control_all(int level, Arguments... further) {
   int code = MPI_SUCCESS;
   for (auto each = levels().rbegin(); each != levels().rend(); ++each) {
-    if (each->control != nullptr && code == MPI_SUCCESS) code = each->control(level);
+    if (each->control != nullptr && code == MPI_SUCCESS) code = each->control(level, further...);
   }
   return code == MPI_SUCCESS ? internal_calls.Pcontrol(level) : code;
 }
 
+template <std::size_t... nth>
+void* control_with_arguments(std::index_sequence<nth...> /*indices*/) {
+  constexpr std::size_t floating_point_registers = 8;
+  return address_of(
+      control_all<std::conditional_t<(nth < floating_point_registers), double, std::intptr_t>...>);
+}
+
 int control_nothing(const int /*level*/, ...) { return MPI_SUCCESS; }
 
-// A lone tool keeps the plain path, and with it the call's further arguments.
 void share_control(Table& standard_side, Table& vendor_side, const Table& unwrapped) {
   const auto controlled = [](const Level& level) { return level.top.Pcontrol != level.below.Pcontrol; };
-  if (std::count_if(levels().begin(), levels().end(), controlled) < 2) return;
+  if (std::none_of(levels().begin(), levels().end(), controlled)) return;
   for (Level& level : levels()) {
     if (controlled(level)) level.control = level.top.Pcontrol;
     level.below.Pcontrol = control_nothing;
   }
   vendor_side.Pcontrol = unwrapped.Pcontrol;
-  standard_side.Pcontrol = control_all;
+  standard_side[Function::Pcontrol] = control_with_arguments(std::make_index_sequence<8 + 5 + 8>{});
+}
+
+template <auto entry, class Result, class... Arguments>
+void* through_slot(Result (* /*signature*/)(Arguments...)) {
+  return address_of(+[](Arguments... arguments) { return (below_wrappers.*entry)(arguments...); });
+}
+template <auto entry>
+void* through_slot(decltype(Table::Pcontrol) /*signature*/) {
+  return address_of(with_emulation.Pcontrol);
+}
+
+// Nobody fills a wrapper's imports again, so those whose path may change lead through a slot.
+Table bottom_of_wrappers(const Route& route) {
+  Table bottom{};
+#define MPIMUX_FUNCTION(name) bottom[Function::name] = through_slot<&Table::name>(bottom.name);
+#include "generated/functions.inc"
+#undef MPIMUX_FUNCTION
+  for (const Function function : all_functions) {
+    // For a wrapper's constructor.
+    below_wrappers[function] = with_emulation[function];
+    if (!may_change(function) && route.jumping[function] == nullptr)
+      bottom[function] = with_emulation[function];
+  }
+  return bottom;
+}
+
+// The program calls such a tool, and the tool's call of PMPI_X stands for the program's.
+bool is_interposed(Function function) {
+  void* first = dlsym(RTLD_DEFAULT, mpi_name(function));
+  const auto owner = first == nullptr ? std::nullopt : Library::containing(first);
+  return owner && !std::string_view(owner->soname()).starts_with("libmpimux_") &&
+         !loader::meaning_of(owner->soname()).is_c_library;
 }
 
 // Puts the wrapper on top of `table`.
@@ -160,6 +201,8 @@ void load(const Wrapper& wrapper, Table& table) {
 
 }  // namespace
 
+Table below_wrappers;
+
 std::vector<Wrapper> find_wrappers(Abi back_end_abi, const std::string& back_end_path) {
   const auto list = loader::setting(loader::variable::wrappers);
   if (list.empty()) return {};
@@ -174,10 +217,7 @@ std::vector<Wrapper> find_wrappers(Abi back_end_abi, const std::string& back_end
 
 void load_wrappers(Route& route) {
   if (route.wrappers.empty()) return;
-  // Nobody fills a wrapper's imports again, so those whose path may change lead through the slots.
-  Table bottom{};
-  for (const Function function : all_functions)
-    bottom[function] = may_change(function) ? stub_of(function, true) : with_emulation[function];
+  const Table bottom = bottom_of_wrappers(route);
   const Table unwrapped = *route.callee;
   Table standard_side = bottom;
   Table vendor_side = unwrapped;
@@ -185,7 +225,9 @@ void load_wrappers(Route& route) {
     load(*wrapper, wrapper->in_vendor_abi ? vendor_side : standard_side);
   share_control(standard_side, vendor_side, unwrapped);
   for (const Function function : all_functions) {
-    if (standard_side[function] != bottom[function]) route.wrapped[function] = standard_side[function];
+    if (standard_side[function] == bottom[function]) continue;
+    route.wrapped[function] = standard_side[function];
+    if (is_interposed(function)) route.interposed.add(function);
   }
   for (const Level& level : levels()) {
     for (const Library& object : level.objects) rebind(level, object);

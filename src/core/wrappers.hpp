@@ -6,6 +6,9 @@
 
 namespace mpimux::core {
 
+// Slots for the calls of the innermost wrapper.
+[[gnu::visibility("hidden")]] extern Table below_wrappers;
+
 // Reads their files, without loading them. Those in a vendor's ABI come last.
 std::vector<Wrapper> find_wrappers(loader::Abi back_end_abi, const std::string& back_end);
 

@@ -1,5 +1,6 @@
 // Emits the functions of the built-in wrappers. Each names a watcher; what they do is in src/wrappers.
 #include <regex>
+#include <set>
 
 #include "generator/emitters.hpp"
 #include "generator/text.hpp"
@@ -36,6 +37,18 @@ std::string watcher(const Function& function) {
   return "now(" + traffic + ")";
 }
 
+// A call that tests for progress says in a flag or a count whether it has found any.
+std::string opening(const Function& function) {
+  static const std::set<std::string> sections{"Point-to-point", "Partitioned communication",
+                                              "Requests and statuses", "One-sided communication"};
+  for (const char* name : {"flag", "outcount"}) {
+    const Parameter* result = function.find(name);
+    if (result != nullptr && result->direction == Direction::out && sections.contains(function.section))
+      return fmt::format("poll({}, ", name);
+  }
+  return "run(";
+}
+
 }  // namespace
 
 std::string recorded_functions(const Model& model) {
@@ -49,7 +62,7 @@ std::string recorded_functions(const Model& model) {
              function.signature());
     add_line(text, "  [[maybe_unused]] MPI_Status spare;\n  Call call(Function::{}, MPIMUX_CALLER);",
              function.name);
-    add_line(text, "  return call.run({}, [&] {{ return {}{{PMPI_{}({})}}; }});\n}}", made,
+    add_line(text, "  return call.{}{}, [&] {{ return {}{{PMPI_{}({})}}; }});\n}}", opening(function), made,
              gives_code ? "int" : "Answer<" + function.result->type + ">", function.name,
              function.arguments());
   }

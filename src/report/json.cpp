@@ -53,17 +53,32 @@ Json summary_json(const Recording& recording, const Summary& summary) {
                      {"messages", count}});
   }
   Json stops = Json::array();
-  std::map<const Site*, std::string> names;
   for (const Stop& stop : summary.stops) {
-    if (!names.contains(stop.site)) names[stop.site] = stop.site->name();
     stops.push_back({{"rank", stop.rank},
                      {"thread", stop.thread},
                      {"in_call", stop.in_call},
                      {"function", recording.functions[stop.site->function]},
-                     {"called_from", names[stop.site]},
+                     {"called_from", stop.site->name()},
                      {"transfers", stop.transfers}});
   }
-  return {{"format", format::version},
+  Json waits = Json::array();
+  for (std::size_t i = 0; i < std::min(summary.waits.size(), most_sites); ++i) {
+    const Wait& wait = summary.waits[i];
+    waits.push_back({{"kind", name_of(wait.kind)},
+                     {"seconds", seconds(wait.time)},
+                     {"count", wait.count},
+                     {"function", recording.functions[wait.site->function]},
+                     {"site", wait.site->name()},
+                     {"ranks", main_ranks(wait.by_waiting_rank)},
+                     {"caused_by", main_ranks(wait.by_late_rank)},
+                     {"activity", activity_text(recording, wait.main_activity())},
+                     {"longest",
+                      {{"rank", wait.longest.rank},
+                       {"start", seconds(wait.longest.start)},
+                       {"end", seconds(wait.longest.end)}}}});
+  }
+  const Efficiency& efficiency = summary.efficiency;
+  return {{"format", recording.version},
           {"kind", recording.kind},
           {"folder", recording.folder},
           {"program", recording.program},
@@ -71,6 +86,11 @@ Json summary_json(const Recording& recording, const Summary& summary) {
           {"size", recording.size},
           {"wall_seconds", seconds(summary.wall)},
           {"imbalance", imbalance(summary.mpi_time)},
+          {"efficiency",
+           {{"parallel", efficiency.parallel()},
+            {"load_balance", efficiency.load_balance},
+            {"communication", efficiency.communication}}},
+          {"waits", waits},
           {"functions", functions},
           {"ranks", ranks},
           {"sites", sites},

@@ -1,5 +1,7 @@
 // Writes an OTF2 archive, for Vampir, Scalasca and ViTE.
 #include <otf2/otf2.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -141,7 +143,7 @@ class Archive {
   }
 
   void write_beginning(OTF2_EvtWriter* writer, const Call& call, const Transfer& transfer) {
-    const auto& [type, stage, comm, peer, local_peer, tag, bytes, request, origin] = transfer;
+    const auto& [type, stage, comm, peer, local_peer, tag, bytes, request, origin, posted, number] = transfer;
     if (type == Type::send && stage == Stage::whole)
       check(OTF2_EvtWriter_MpiSend(writer, nullptr, call.start, local_peer, comm_of(transfer), tag, bytes));
     if (type == Type::send && stage == Stage::posted)
@@ -154,7 +156,7 @@ class Archive {
   }
 
   void write_ending(OTF2_EvtWriter* writer, const Call& call, const Transfer& transfer) {
-    const auto& [type, stage, comm, peer, local_peer, tag, bytes, request, origin] = transfer;
+    const auto& [type, stage, comm, peer, local_peer, tag, bytes, request, origin, posted, number] = transfer;
     const bool arrived = type == Type::receive && peer >= 0;
     if (arrived && stage == Stage::whole)
       check(OTF2_EvtWriter_MpiRecv(writer, nullptr, call.end, local_peer, comm_of(transfer), tag, bytes));
@@ -252,6 +254,23 @@ class Archive {
   std::map<const std::vector<int>*, OTF2_GroupRef> groups_;
 };
 
+// It stops at the library's first error, some of which that would only print.
+[[noreturn]] void write_in_child(Recording& recording, const Summary& summary,
+                                 const std::string& folder) try {
+  OTF2_Error_RegisterCallback(
+      [](void*, const char*, std::uint64_t, const char*, OTF2_ErrorCode code, const char*, va_list) {
+        if (code <= OTF2_SUCCESS) return code;
+        loader::report(loader::concat("OTF2 says: ", OTF2_Error_GetDescription(code), "."));
+        _exit(1);
+      },
+      nullptr);
+  Archive(recording, summary, folder).write("writing " + folder);
+  _exit(0);
+} catch (const std::exception& error) {
+  loader::report(error.what());
+  _exit(1);
+}
+
 }  // namespace
 
 void write_otf2(Recording& recording, const Summary& summary, const std::string& folder) {
@@ -259,7 +278,17 @@ void write_otf2(Recording& recording, const Summary& summary, const std::string&
     throw loader::Failure("the folder ", folder,
                           " (from --otf2) already holds an archive. Remove it, or name another.");
   }
-  Archive(recording, summary, folder).write("writing " + folder);
+  // The library frees a buffer twice once a write has failed, so it gets a process of its own.
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) write_in_child(recording, summary, folder);
+  int status = -1;
+  if (child > 0 && waitpid(child, &status, 0) == child && status == 0) return;
+  std::error_code ignored;
+  const bool is_full = std::filesystem::space(folder, ignored).available < 1 << 20;
+  for (const char* part : {"/traces", "/traces.otf2", "/traces.def"})
+    std::filesystem::remove_all(folder + part, ignored);
+  throw loader::Failure("cannot write the OTF2 archive in ", folder, is_full ? ": the disk is full." : ".");
 }
 
 }  // namespace mpimux::report

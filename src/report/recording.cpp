@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "loader/failure.hpp"
+#include "report/source_lines.hpp"
 #include "wrappers/site_name.hpp"
 
 namespace mpimux::report {
@@ -82,7 +83,9 @@ std::pair<Nanoseconds, std::string> start_of(const fs::path& folder) {
     std::ifstream file(path);
     std::string line;
     Nanoseconds start = 0;
-    if (path.extension() == ".events" || !std::getline(file, line) || !std::getline(file, line)) continue;
+    if (path.extension() == ".events" || path.extension() == ".dropped" || !std::getline(file, line) ||
+        !std::getline(file, line))
+      continue;
     std::from_chars(line.data() + line.rfind('\t') + 1, line.data() + line.size(), start);
     return {start, folder};
   }
@@ -119,6 +122,17 @@ class Reader {
     if (identified_) recording_.ranks.push_back(std::move(rank_));
   }
 
+  // For the rank that was read last.
+  void read_dropped(const fs::path& path) {
+    std::ifstream file(path);
+    try {
+      for (std::string line; std::getline(file, line) && !file.eof();)
+        read_dropped_line(split(line), path.stem());
+    } catch (const std::exception&) {
+      recording_.note_damage(path.filename().string() + " is garbled");
+    }
+  }
+
  private:
   void read_line(const Fields& fields, int line_number) {
     const std::string& key = fields[0];
@@ -126,6 +140,8 @@ class Reader {
     if (line_number == 2) return read_identity(fields);
     if (key == "clock") {
       rank_.clock.emplace_back(number<std::uint64_t>(fields.at(1)), number<Nanoseconds>(fields.at(2)));
+    } else if (key == "clocks") {
+      rank_.clock.clear();
     } else if (key == "site") {
       read_site(fields);
     } else if (key == "group") {
@@ -142,6 +158,24 @@ class Reader {
     }
   }
 
+  void read_dropped_line(const Fields& fields, const std::string& stem) {
+    Rank& rank = recording_.ranks.back();
+    const auto count = [&](std::size_t index) { return number<std::uint64_t>(fields.at(index)); };
+    if (fields[0] == "cause") {
+      recording_.why_dropped[stem] = fields.at(1);
+    } else if (fields[0] == "calls") {
+      rank.by_site[rank.sites.at(number(fields.at(1)))] +=
+          {count(2), rank.nanoseconds_in(count(3)), count(4)};
+    } else if (fields[0] == "sizes" && count(1) < format::size_buckets) {
+      rank.sizes[number(fields[1])] += count(2);
+    } else if (fields[0] != "sent") {
+      throw Failure("the line is garbled");
+    } else if (const auto comm = rank.comms.find(number(fields.at(1))); comm != rank.comms.end()) {
+      if (const int to = comm->second.world_rank(number(fields.at(2))); to >= 0)
+        rank.sent[to] += {count(3), count(4)};
+    }
+  }
+
   void read_version(const Fields& fields) {
     if (fields.size() != 3 || fields[0] != "mpimux") throw Failure("this is no mpimux file");
     if (number(fields[2]) > format::version) {
@@ -149,7 +183,9 @@ class Reader {
                         ", and this mpimux reads up to version ", std::to_string(format::version),
                         ". Use a newer mpimux.");
     }
-    if (recording_.kind.empty()) recording_.kind = fields[1] == "trace" ? "trace" : "profile";
+    if (!recording_.kind.empty()) return;
+    recording_.kind = fields[1] == "trace" ? "trace" : "profile";
+    recording_.version = number(fields[2]);
   }
 
   void read_identity(const Fields& fields) {
@@ -205,8 +241,7 @@ class Reader {
       totals_.by_site[rank_.sites.at(number(fields.at(1)))] +=
           {count(2), number<Nanoseconds>(fields.at(3)), count(4)};
     } else if (fields[0] == "sent" && count(1) < static_cast<std::uint64_t>(recording_.size)) {
-      Traffic& traffic = totals_.sent[number(fields[1])];
-      traffic = {traffic.messages + count(2), traffic.bytes + count(3)};
+      totals_.sent[number(fields[1])] += {count(2), count(3)};
     } else if (fields[0] == "sizes" && count(1) < format::size_buckets) {
       totals_.sizes[number(fields[1])] += count(2);
     } else if (fields[0] == "end") {
@@ -245,9 +280,35 @@ void choose_run(Recording& recording) {
 
 }  // namespace
 
-std::string Site::name() const {
+const std::string& Site::name() const {
+  if (!known_name.empty()) return known_name;
+  if (modified == format::in_script) return known_name = line_name(file, offset);
   struct stat status {};
-  return site_name(file, offset, stat(file.c_str(), &status) == 0 && status.st_mtime == modified);
+  const bool is_unchanged =
+      stat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_mtime == modified;
+  return known_name = site_name(file, offset, is_unchanged, is_unchanged ? source_line(file, offset) : "");
+}
+
+double Rank::nanoseconds_per_tick() const {
+  return static_cast<double>((static_cast<long double>(clock.back().second) - clock.front().second) /
+                             std::max<std::uint64_t>(clock.back().first - clock.front().first, 1));
+}
+
+// Within a year, whatever a damaged file says.
+Nanoseconds Rank::nanoseconds_in(std::uint64_t ticks) const {
+  return static_cast<Nanoseconds>(std::clamp(static_cast<double>(ticks) * nanoseconds_per_tick(), 0.0, 3e16));
+}
+
+void Recording::note_lost_events(const std::string& file, std::uint64_t bytes) {
+  const fs::path path = file;
+  const auto cause = why_dropped.find(path.stem());
+  note_damage(
+      cause == why_dropped.end()
+          ? fmt::format("{} lacks {} bytes of events that could not be written", path.filename().string(),
+                        bytes)
+          : fmt::format(
+                "{} lacks {} bytes of events from the middle of the run ({}); the totals include them",
+                path.filename().string(), bytes, cause->second));
 }
 
 void Recording::note_damage(const std::string& text) {
@@ -273,6 +334,9 @@ Recording::Recording(const std::string& path) : folder(path) {
       if (file.extension() == ".events") ranks.back().event_files.push_back(file);
     }
     if (is_trace() && ranks.back().clock.size() < 2) ranks.back().event_files.clear();
+    for (const auto& file : files) {
+      if (file.extension() == ".dropped" && !ranks.back().event_files.empty()) reader.read_dropped(file);
+    }
     if (is_trace() ? ranks.back().event_files.empty() : !ranks.back().has_totals) {
       note_damage(fmt::format("rank {} {}", rank,
                               is_trace() ? "has no readable events"

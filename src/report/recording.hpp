@@ -26,6 +26,8 @@ struct Totals {
 
 struct Traffic {
   std::uint64_t messages = 0, bytes = 0;
+
+  Traffic& operator+=(const Traffic& more) { return *this = {messages + more.messages, bytes + more.bytes}; }
 };
 
 // Sites and communicators are shared by all ranks. Each rank has its own numbers for them.
@@ -35,7 +37,9 @@ struct Site {
   std::uint64_t offset = 0;
   std::int64_t modified = 0;
 
-  [[nodiscard]] std::string name() const;
+  mutable std::string known_name{};
+
+  [[nodiscard]] const std::string& name() const;
 };
 
 struct Comm {
@@ -65,7 +69,10 @@ struct Rank {
   std::unordered_map<int, CommView> comms;
   std::vector<std::string> event_files;  // one for each thread
 
-  // From a profile's file, or added up from a trace.
+  [[nodiscard]] double nanoseconds_per_tick() const;
+  [[nodiscard]] Nanoseconds nanoseconds_in(std::uint64_t ticks) const;
+
+  // From a profile's file, or added up from a trace. That starts with the totals of the events that it lacks.
   bool has_totals = false;
   Nanoseconds wall = 0;
   Nanoseconds outside = 0;  // in calls before or after the wall time, but for those that bound it
@@ -82,8 +89,10 @@ struct Recording {
 
   [[nodiscard]] bool is_trace() const { return kind == "trace"; }
   void note_damage(const std::string& text);
+  void note_lost_events(const std::string& file, std::uint64_t bytes);
 
   std::string folder, kind, program, back_end;
+  int version = format::version;
   int runs_in_folder = 1;
   int size = 0;
   Nanoseconds origin = 0;   // the earliest rank's start
@@ -93,6 +102,8 @@ struct Recording {
   std::deque<Comm> comms;
   std::map<std::string, std::vector<int>> groups;
   std::vector<std::string> damage;
+  std::map<std::string, std::string>
+      why_dropped;  // for the events files whose totals are kept, by their stem
 };
 
 }  // namespace mpimux::report

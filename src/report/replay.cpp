@@ -4,11 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
+#include <array>
 #include <list>
 #include <queue>
 
-#include "report/events.hpp"
+#include "report/numbering.hpp"
 
 namespace mpimux::report {
 namespace {
@@ -17,116 +17,50 @@ using format::Record;
 using format::Type;
 using Stage = Transfer::Stage;
 
-constexpr std::size_t deepest_nesting = 64;
+using format::is_description;
+
 constexpr int error_in_status = 19;
 
-bool is_description(Type type) { return type >= Type::send && type <= Type::use; }
-
-// A call as its records give it. Details outside any call make one without a site.
-struct Raw {
-  const Site* site = nullptr;
-  Nanoseconds start = 0, end = 0;
-  bool finished = false;
-  int error = 0;
-  std::vector<Record> details;
-  std::vector<Raw> nested;
-};
-
-class Thread {
- public:
-  Thread(Recording& recording, const Rank& rank, int thread)
-      : number(thread), rank_(rank), file_(rank.event_files[thread], recording) {
-    const auto [first_ticks, first_time] = rank.clock.front();
-    const auto [last_ticks, last_time] = rank.clock.back();
-    first_ticks_ = first_ticks;
-    first_time_ = static_cast<double>(static_cast<long double>(first_time) - recording.origin);
-    rate_ = static_cast<double>((static_cast<long double>(last_time) - first_time) /
-                                std::max<std::uint64_t>(last_ticks - first_ticks, 1));
-  }
-
-  // Reads the next outermost call into `raw`.
-  bool advance() {
-    open_.clear();
-    reset(nullptr);
-    while (const char* record = file_.next()) {
-      if (file_.take_gap()) open_.clear(), reset(nullptr);
-      const auto type = static_cast<Type>(*record);
-      Record read{};
-      std::memcpy(&read, record, 16);
-      if (format::size_of(type) > 16) std::memcpy(&read.bytes, record + 16, 16);
-      if (type == Type::enter) {
-        enter(read);
-      } else if (type == Type::leave) {
-        if (leave(read)) return true;
-      } else {
-        (open_.empty() ? raw : *open_.back()).details.push_back(read);
-        if (open_.empty() && !is_description(type)) return true;
-      }
-    }
-    for (Raw* unfinished : open_) unfinished->end = now_;
-    return !open_.empty();
-  }
-
-  int number;
-  Raw raw;
-
- private:
-  void reset(const Site* site) {
-    raw.details.clear();
-    raw.nested.clear();
-    raw.site = site;
-    raw.start = raw.end = now_;
-    raw.finished = site == nullptr;
-    raw.error = 0;
-  }
-
-  // Time never runs backwards, even where processors' counters disagree.
-  Nanoseconds time_of(const Record& mark) {
-    const double time =
-        first_time_ + static_cast<double>(static_cast<std::int64_t>(mark.second - first_ticks_)) * rate_;
-    return now_ = std::max(now_, static_cast<Nanoseconds>(std::clamp(time, 0.0, 1e16)));
-  }
-
-  void enter(const Record& mark) {
-    const auto site = rank_.sites.find(mark.value);
-    if (site == rank_.sites.end() || open_.size() == deepest_nesting) return file_.garbled();
-    if (open_.empty()) reset(site->second);
-    Raw& entered = open_.empty() ? raw : open_.back()->nested.emplace_back();
-    entered.site = site->second;
-    entered.start = time_of(mark);
-    open_.push_back(&entered);
-  }
-
-  bool leave(const Record& mark) {
-    if (open_.empty()) return false;
-    Raw& left = *open_.back();
-    left.end = time_of(mark);
-    left.finished = true;
-    left.error = mark.value;
-    open_.pop_back();
-    return open_.empty();
-  }
-
-  const Rank& rank_;
-  EventFile file_;
-  std::vector<Raw*> open_;
-  std::uint64_t first_ticks_;
-  double first_time_, rate_;
-  Nanoseconds now_ = 0;
-};
+// They have no traffic of their own in a trace, but every rank of the communicator takes part.
+bool makes_communicator_or_window(const std::string& function) {
+  return std::ranges::any_of(std::array{"MPI_Comm_dup", "MPI_Comm_split", "MPI_Cart_create", "MPI_Cart_sub",
+                                        "MPI_Graph_create", "MPI_Dist_graph_create", "MPI_Win_create",
+                                        "MPI_Win_allocate", "MPI_File_open"},
+                             [&](const char* name) { return function.starts_with(name); }) ||
+         function == "MPI_Comm_create";
+}
 
 class Requests {
  public:
-  explicit Requests(const Rank& rank) : rank_(rank) {}
+  Requests(const Recording& recording, const Rank& rank) : rank_(rank), numbering_(rank.number) {
+    for (const std::string& function : recording.functions)
+      is_collective_.push_back(makes_communicator_or_window(function));
+  }
 
-  void resolve(const Raw& raw, int thread, Call& call) {
+  // Their completions may be among the missing events.
+  void forget_those_under_way() {
+    for (auto& [handle, entries] : by_handle_) {
+      std::erase_if(entries, [](const Entry& entry) { return !entry.persistent; });
+      for (Entry& entry : entries) entry.active = false;
+    }
+    std::erase_if(by_handle_, [](const auto& each) { return each.second.empty(); });
+  }
+
+  void resolve(const RawCall& raw, int thread, Call& call) {
     call.site = raw.site;
     call.thread = thread;
     std::tie(call.start, call.end, call.finished, call.error) =
         std::tie(raw.start, raw.end, raw.finished, raw.error);
+    call.tallies = raw.tallies;
+    call.busy = raw.tallies.empty() ? raw.end - raw.start : 0;
+    for (const Tally& tally : raw.tallies) call.busy += tally.time;
     call.transfers.clear();
+    call.abandoned.clear();
     if (raw.error == 0 || raw.error == error_in_status) {
       for (const Record& detail : raw.details) apply(detail, call);
+    }
+    for (Transfer& transfer : call.transfers) {
+      if (transfer.stage == Stage::whole) transfer.number = number_for(transfer);
     }
     call.nested.resize(raw.nested.size());
     for (std::size_t i = 0; i < raw.nested.size(); ++i) resolve(raw.nested[i], thread, call.nested[i]);
@@ -149,7 +83,15 @@ class Requests {
     const std::vector<int>* peers;
     Nanoseconds made;
     bool persistent, active;
+    // Ranks may start their persistent collectives in any order, but make them in the same.
+    std::uint64_t collective = 0, starts = 0;
   };
+
+  std::uint64_t number_for(const Transfer& transfer) {
+    const bool is_local = transfer.type == Type::use &&
+                          (transfer.origin == nullptr || !is_collective_[transfer.origin->function]);
+    return is_local ? 0 : numbering_.next(transfer);
+  }
 
   void apply(const Record& detail, Call& call) {
     if (is_description(detail.type)) return describe(detail, call);
@@ -170,6 +112,10 @@ class Requests {
     } else if ((detail.type == Type::completed || detail.type == Type::cancelled) && entry->active) {
       complete(*entry, detail, call);
     }
+    for (const Transfer& transfer : entry->transfers) {
+      if (detail.type == Type::freed && entry->active && transfer.type == Type::send)
+        call.abandoned.push_back(transfer.number);
+    }
     const bool replaced = detail.type == Type::replaced;
     if (entry->persistent && detail.type != Type::freed && !replaced) return;
     Entry leaving = std::move(*entry);
@@ -183,13 +129,15 @@ class Requests {
     const CommView view = found == rank_.comms.end() ? CommView{} : found->second;
     peers_ = view.peers;
     call.transfers.push_back({detail.type, Stage::whole, view.comm, view.world_rank(detail.peer()),
-                              detail.peer(), detail.tag(), detail.bytes, 0, call.site});
+                              detail.peer(), detail.tag(), detail.bytes, 0, call.site, call.start});
   }
 
   void add(const Record& detail, Call& call) {
     Entry entry{call.transfers, peers_, call.start, detail.type == Type::persistent_request, false};
     call.transfers.clear();
     if (!entry.persistent) post(entry, call);
+    if (entry.persistent && !entry.transfers.empty() && entry.transfers[0].type == Type::collective)
+      entry.collective = numbering_.next(entry.transfers[0]);
     by_handle_[detail.second].push_back(std::move(entry));
   }
 
@@ -199,17 +147,23 @@ class Requests {
       transfer.stage = Stage::posted;
       transfer.request = ++serial_;
       if (transfer.origin == nullptr) transfer.origin = call.site;
+      transfer.posted = call.start;
+      // Receives match in the order of posting, not of completion.
+      transfer.number =
+          entry.collective != 0 ? Numbering::nth_of(entry.collective, ++entry.starts) : number_for(transfer);
       call.transfers.push_back(transfer);
     }
   }
 
-  static void complete(Entry& entry, const Record& status, Call& call) {
+  void complete(Entry& entry, const Record& status, Call& call) {
     entry.active = false;
     for (Transfer transfer : entry.transfers) {
       // MPIs leave most of a send's status unset, the flag for cancellation included.
       const bool cancelled = status.type == Type::cancelled && transfer.type == Type::receive;
       transfer.stage = cancelled ? Stage::cancelled : Stage::completed;
       if (!cancelled) fill_in(transfer, entry.peers, status);
+      if (cancelled && transfer.number != 0) numbering_.take_back(transfer);
+      if (!cancelled && transfer.number == 0) transfer.number = number_for(transfer);
       call.transfers.push_back(transfer);
     }
   }
@@ -225,6 +179,8 @@ class Requests {
   }
 
   const Rank& rank_;
+  Numbering numbering_;
+  std::vector<bool> is_collective_;  // by function
   std::unordered_map<std::uint64_t, std::vector<Entry>> by_handle_;
   const std::vector<int>* peers_ = nullptr;  // of the transfer last described
   std::uint64_t serial_ = 0;
@@ -251,27 +207,41 @@ std::string Transfer::text() const {
   }
 }
 
-std::vector<Transfer> replay(Recording& recording, const Rank& rank,
-                             const std::function<void(const Call&)>& visit) {
-  const auto later = [](const Thread* a, const Thread* b) {
-    return std::pair(!a->raw.finished, a->raw.end) > std::pair(!b->raw.finished, b->raw.end);
+struct Replay::State {
+  struct Later {
+    bool operator()(const ThreadCalls* a, const ThreadCalls* b) const { return ends_later(a->raw, b->raw); }
   };
-  std::list<Thread> threads;
-  std::priority_queue<Thread*, std::vector<Thread*>, decltype(later)> waiting;
+
+  Requests requests;
+  std::list<ThreadCalls> threads{};
+  std::priority_queue<ThreadCalls*, std::vector<ThreadCalls*>, Later> waiting{};
+  Call call{};
+};
+
+Replay::Replay(Recording& recording, const Rank& rank) : state_(new State{{recording, rank}}) {
   for (std::size_t number = 0; number < rank.event_files.size(); ++number) {
-    if (Thread& thread = threads.emplace_back(recording, rank, static_cast<int>(number)); thread.advance())
-      waiting.push(&thread);
+    ThreadCalls& thread = state_->threads.emplace_back(recording, rank, static_cast<int>(number));
+    if (thread.advance()) state_->waiting.push(&thread);
   }
-  Requests requests(rank);
-  Call call;
-  while (!waiting.empty()) {
-    Thread& thread = *waiting.top();
-    waiting.pop();
-    requests.resolve(thread.raw, thread.number, call);
-    if (call.site != nullptr) visit(call);
-    if (thread.advance()) waiting.push(&thread);
-  }
-  return requests.under_way();
 }
+
+Replay::~Replay() = default;
+
+const Call* Replay::next() {
+  auto& [requests, threads, waiting, call] = *state_;
+  while (!waiting.empty()) {
+    ThreadCalls& thread = *waiting.top();
+    waiting.pop();
+    if (thread.raw.follows_gap) requests.forget_those_under_way();
+    requests.resolve(thread.raw, thread.number, call);
+    call.is_beside_gap = thread.raw.follows_gap;
+    if (thread.advance()) waiting.push(&thread);
+    call.is_beside_gap |= thread.raw.follows_gap;
+    if (call.site != nullptr) return &call;
+  }
+  return nullptr;
+}
+
+std::vector<Transfer> Replay::under_way() const { return state_->requests.under_way(); }
 
 }  // namespace mpimux::report

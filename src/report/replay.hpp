@@ -2,8 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
-#include "report/recording.hpp"
+#include "report/thread_calls.hpp"
 
 namespace mpimux::report {
 
@@ -20,6 +21,8 @@ struct Transfer {
   std::uint64_t bytes = 0;
   std::uint64_t request = 0;
   const Site* origin = nullptr;  // the call under which its bytes count
+  Nanoseconds posted = 0;
+  std::uint64_t number = 0;  // the same on all ranks of its message or collective; 0 if that is not known
 
   // True at exactly one stage of each transfer.
   [[nodiscard]] bool counts() const {
@@ -34,15 +37,46 @@ struct Call {
   const Site* site = nullptr;
   int thread = 0;
   Nanoseconds start = 0, end = 0;  // from the start of the run
+  Nanoseconds busy = 0;            // less than that only with tallies
   bool finished = false;
+  bool is_beside_gap = false;  // events are missing just before or after it
   int error = 0;
   std::vector<Transfer> transfers;
-  std::vector<Call> nested;  // made by callbacks
+  std::vector<Tally> tallies;            // if it stands for many fruitless polls
+  std::vector<std::uint64_t> abandoned;  // the numbers of the sends whose request it has freed
+  std::vector<Call> nested;              // made by callbacks
+
+  [[nodiscard]] std::uint64_t count() const {
+    std::uint64_t sum = tallies.empty() ? 1 : 0;
+    for (const Tally& tally : tallies) sum += tally.calls;
+    return sum;
+  }
 };
 
-// Visits a rank's outermost calls in the order of their ends, the unfinished ones last. Returns the
-// transfers that were still under way.
-std::vector<Transfer> replay(Recording& recording, const Rank& rank,
-                             const std::function<void(const Call&)>& visit);
+// A rank's outermost calls in the order of their ends, the unfinished ones last.
+class Replay {
+ public:
+  Replay(Recording& recording, const Rank& rank);
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
+  ~Replay();
+
+  // Null at the end. The call lasts until the next is asked for.
+  const Call* next();
+  [[nodiscard]] std::vector<Transfer> under_way() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+inline bool ends_later(const auto& a, const auto& b) {
+  return std::pair(!a.finished, a.end) > std::pair(!b.finished, b.end);
+}
+
+inline void replay(Recording& recording, const Rank& rank, const std::function<void(const Call&)>& visit) {
+  Replay calls(recording, rank);
+  while (const Call* call = calls.next()) visit(*call);
+}
 
 }  // namespace mpimux::report

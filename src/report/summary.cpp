@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <queue>
 #include <set>
 
 #include "report/progress.hpp"
@@ -20,7 +21,6 @@ class TraceTotals {
 
   void add_outermost(const Call& call) {
     add(call);
-    by_site_[call.site->index].time += call.end - call.start;
     last_time = std::max(last_time, call.end);
     const std::string& function = recording_.functions[call.site->function];
     const bool is_boundary = format::outside_wall_time(function);
@@ -32,9 +32,9 @@ class TraceTotals {
       init_end_ = call.end;
     }
     if (!is_boundary && init_end_ < 0) {
-      before_init_ += call.end - call.start;
+      before_init_ += call.busy;
     } else if (!is_boundary && finalize_start_ >= 0) {
-      after_finalize_ += call.end - call.start;
+      after_finalize_ += call.busy;
     }
     if (call.finished) last_site_ = call.site;
     // MPICH 4.0 can return from MPI_Abort. What the thread does until it is killed would hide the cause.
@@ -49,7 +49,8 @@ class TraceTotals {
         (finalize_start_ < 0 ? last_time : finalize_start_) - std::max<Nanoseconds>(init_end_, 0), 0);
     rank_.outside = (init_end_ < 0 ? 0 : before_init_) + after_finalize_;
     for (const Site& site : recording_.sites) {
-      if (by_site_[site.index].calls != 0) rank_.by_site[&site] = by_site_[site.index];
+      if (by_site_[site.index].calls != 0 || by_site_[site.index].bytes != 0)
+        rank_.by_site[&site] += by_site_[site.index];
     }
     for (const Call& call : unfinished_) stops.push_back(stop_in(call, under_way));
     if (unfinished_.empty() && !finalized_ && last_site_ != nullptr) {
@@ -67,17 +68,21 @@ class TraceTotals {
   }
 
   void add(const Call& call) {
-    ++by_site_[call.site->index].calls;
+    for (const Tally& tally : call.tallies) by_site_[tally.site->index] += {tally.calls, tally.time, 0};
+    if (call.tallies.empty()) by_site_[call.site->index] += {1, call.busy, 0};
     for (const Transfer& transfer : call.transfers) {
       if (!transfer.counts() || !call.finished) continue;
       by_site_[transfer.origin->index].bytes += transfer.bytes;
       if ((transfer.type != Type::send && transfer.type != Type::put) || transfer.local_peer < 0) continue;
       ++rank_.sizes[format::size_bucket(transfer.bytes)];
       if (transfer.peer < 0) continue;
-      Traffic& traffic = rank_.sent[transfer.peer];
-      traffic = {traffic.messages + 1, traffic.bytes + transfer.bytes};
+      rank_.sent[transfer.peer] += {1, transfer.bytes};
     }
-    for (const Call& inner : call.nested) add(inner);
+    // A call from a callback counts under its own site only.
+    for (const Call& inner : call.nested) {
+      by_site_[call.site->index].time -= inner.busy;
+      add(inner);
+    }
   }
 
   // A wait does not record which requests it was given, so all that are under way are shown.
@@ -106,20 +111,66 @@ class TraceTotals {
   std::set<int> aborted_threads_;
 };
 
+struct RankInReplay {
+  RankInReplay(Recording& recording, Rank& its_rank)
+      : rank(its_rank), replay(recording, rank), totals(recording, rank), call(replay.next()) {}
+
+  Rank& rank;
+  Replay replay;
+  TraceTotals totals;
+  const Call* call;
+};
+
+// All ranks go forward together, so that only the messages that are under way have to be kept.
 void add_up_trace(Recording& recording, Summary& summary) {
   Progress progress("reading the trace", 0);
+  std::deque<RankInReplay> ranks;
+  const auto later = [&](std::size_t a, std::size_t b) { return ends_later(*ranks[a].call, *ranks[b].call); };
+  std::priority_queue<std::size_t, std::vector<std::size_t>, decltype(later)> waiting(later);
   for (Rank& rank : recording.ranks) {
-    TraceTotals totals(recording, rank);
-    auto& calls = summary.calls_by_thread.emplace_back(rank.event_files.size());
-    const auto under_way = replay(recording, rank, [&](const Call& call) {
-      totals.add_outermost(call);
-      ++calls[call.thread];
-      ++summary.outer_calls;
-      progress.step();
-    });
-    totals.finish(under_way, summary.stops);
-    summary.span = std::max(summary.span, totals.last_time);
+    summary.calls_by_thread.emplace_back(rank.event_files.size());
+    if (ranks.emplace_back(recording, rank).call != nullptr) waiting.push(ranks.size() - 1);
   }
+  WaitFinder waits(recording);
+  while (!waiting.empty()) {
+    const std::size_t place = waiting.top();
+    waiting.pop();
+    auto& [rank, replay, totals, call] = ranks[place];
+    totals.add_outermost(*call);
+    waits.add(rank, *call);
+    ++summary.calls_by_thread[place][call->thread];
+    ++summary.outer_calls;
+    progress.step();
+    if ((call = replay.next()) != nullptr) waiting.push(place);
+  }
+  for (RankInReplay& each : ranks) {
+    each.totals.finish(each.replay.under_way(), summary.stops);
+    summary.span = std::max(summary.span, each.totals.last_time);
+  }
+  summary.waits = waits.finish();
+  if (waits.stopped_at >= 0)
+    recording.note_damage(
+        fmt::format("the waits are those of the first {:.3f} s, where the first events are missing",
+                    seconds(waits.stopped_at)));
+}
+
+// Several threads may be in MPI for longer than the wall time. Such a rank counts as having no time outside.
+Efficiency efficiency_of(const Recording& recording, const Summary& summary) {
+  std::vector<Nanoseconds> outside;
+  std::vector<int> numbers;
+  for (std::size_t i = 0; i < recording.ranks.size(); ++i) {
+    if (recording.ranks[i].wall == 0) continue;
+    outside.push_back(std::max<Nanoseconds>(recording.ranks[i].wall - summary.mpi_time[i], 0));
+    numbers.push_back(recording.ranks[i].number);
+  }
+  if (outside.empty()) return {};
+  const auto [least, most] = std::minmax_element(outside.begin(), outside.end());
+  return {1 / imbalance(outside),
+          static_cast<double>(*most) / static_cast<double>(summary.wall),
+          numbers[most - outside.begin()],
+          numbers[least - outside.begin()],
+          *most,
+          *least};
 }
 
 }  // namespace
@@ -144,6 +195,7 @@ Summary::Summary(Recording& recording) : mpi_time(recording.ranks.size()) {
     for (const auto& [bucket, count] : rank.sizes) sizes[bucket] += count;
     wall = std::max(wall, rank.wall);
   }
+  efficiency = efficiency_of(recording, *this);
   for (const Site& site : recording.sites) {
     if (by_site[site.index].calls != 0) sites.emplace_back(&site, by_site[site.index]);
   }
@@ -169,6 +221,17 @@ std::vector<int> Summary::deadlock() const {
       return {again, path.end()};
   }
   return {};
+}
+
+std::vector<Pair> busiest_pairs(const Recording& recording, std::size_t most) {
+  std::vector<Pair> pairs;
+  for (const Rank& rank : recording.ranks) {
+    for (const auto& [to, traffic] : rank.sent) pairs.push_back({rank.number, to, traffic});
+    std::stable_sort(pairs.begin(), pairs.end(),
+                     [](auto& a, auto& b) { return a.traffic.bytes > b.traffic.bytes; });
+    pairs.resize(std::min(pairs.size(), most));
+  }
+  return pairs;
 }
 
 double imbalance(const std::vector<Nanoseconds>& times) {

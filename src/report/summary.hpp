@@ -1,7 +1,7 @@
 // The numbers of a run, the same for a profile and a trace.
 #pragma once
 
-#include "report/recording.hpp"
+#include "report/waits.hpp"
 
 namespace mpimux::report {
 
@@ -21,6 +21,16 @@ struct FunctionSummary {
   bool in_wall_time = true;
 };
 
+// With u each rank's time outside MPI, and T the wall time.
+struct Efficiency {
+  double load_balance = 1;   // mean(u) / max(u)
+  double communication = 1;  // max(u) / T
+  int busiest_rank = 0, idlest_rank = 0;
+  Nanoseconds most = 0, least = 0;  // of u
+
+  [[nodiscard]] double parallel() const { return load_balance * communication; }
+};
+
 struct Summary {
   // Replays a trace, and fills in its ranks' totals.
   explicit Summary(Recording& recording);
@@ -37,7 +47,16 @@ struct Summary {
   std::uint64_t outer_calls = 0;
   std::vector<std::vector<std::uint64_t>> calls_by_thread;  // of a trace, by rank
   std::vector<Stop> stops;
+  Efficiency efficiency;
+  std::vector<Wait> waits;  // of a trace, the longest first
 };
+
+struct Pair {
+  int from, to;
+  Traffic traffic;
+};
+// By their bytes.
+std::vector<Pair> busiest_pairs(const Recording& recording, std::size_t most);
 
 // The slowest rank's time over the mean: 1 when all are equal.
 double imbalance(const std::vector<Nanoseconds>& times);

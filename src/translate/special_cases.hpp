@@ -23,6 +23,12 @@ void* none() {
   }
 }
 
+// An adapter would lose the arguments that it does not know of.
+template <class Link, Function function>
+void* unconverted() {
+  return Link::callee[function];
+}
+
 // A vendor's MPI_*_toint gives its Fortran handle.
 template <class Link, Function, class Kind>
 void* to_int() {

@@ -1,13 +1,14 @@
 // The files of a profile or a trace. docs/formats.md describes them.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace mpimux::format {
 
-inline constexpr int version = 1;
+inline constexpr int version = 2;
 
 // Special peers and tags. They are the standard ABI's, but for `unknown`: a process outside the world.
 inline constexpr int any_source = -1, any_tag = -2, nobody = -3, unknown = -5;
@@ -32,9 +33,22 @@ inline std::string escaped(std::string_view text) {
   return field;
 }
 
+inline std::string field(std::string_view text) { return escaped(text); }
+inline std::string field(std::integral auto number) { return std::to_string(number); }
+
+template <class... Fields>
+std::string line(const char* key, const Fields&... fields) {
+  std::string text = key;
+  ((text += '\t', text += field(fields)), ...);
+  return text + '\n';
+}
+
+// In place of a file's time of change, for a site whose offset is a line of a script.
+inline constexpr std::int64_t in_script = -1;
+
 // An events file: a header, a window that the process has mapped, then the windows that have filled.
 inline constexpr std::uint64_t window_size = 128 << 10;
-inline constexpr std::uint64_t largest_padding = 256;
+inline constexpr std::uint64_t largest_padding = 2048;
 
 inline constexpr std::uint64_t header_size = 64;
 
@@ -43,7 +57,8 @@ struct Header {
   std::uint32_t format_version = version;
   std::uint32_t window = window_size;
   std::uint64_t position = 0;  // bytes recorded; those past the last multiple of `window` are in the window
-  std::uint64_t lost = 0;      // bytes of full windows that could not be written
+  std::uint64_t lost = 0;      // bytes of full windows that were left out
+  std::uint64_t kept = 0;      // bytes of the file's full windows that come after those; not in version 1
 };
 
 enum class Type : std::uint8_t {
@@ -68,6 +83,8 @@ enum class Type : std::uint8_t {
   completed,
   cancelled,
   replaced,
+  // Further fruitless polls from one site, after the one that has its own records:
+  tally,
   count
 };
 
@@ -82,8 +99,12 @@ struct Record {
 
   [[nodiscard]] int peer() const { return static_cast<int>(second); }
   [[nodiscard]] int tag() const { return static_cast<int>(second >> 32); }
+  // A tally has the end of its last call in `second`.
+  [[nodiscard]] std::uint64_t ticks() const { return bytes; }
+  [[nodiscard]] std::uint64_t calls() const { return request; }
 };
 
+inline bool is_description(Type type) { return type >= Type::send && type <= Type::use; }
 inline std::size_t size_of(Type type) { return type < Type::send ? 16 : 32; }
 inline std::uint64_t head(Type type, int value) {
   return static_cast<std::uint64_t>(type) | static_cast<std::uint64_t>(value) << 32;

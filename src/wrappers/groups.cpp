@@ -26,7 +26,6 @@ struct Registry {
   std::map<std::vector<int>, int> member_lists;
   std::map<std::pair<int, int>, int> made_between;
   std::unordered_map<const void*, Known> by_handle;
-  std::unordered_map<MPI_Message, Group> messages;
   int next_number = 0;
 };
 
@@ -104,17 +103,6 @@ void forget_group(const void* handle) noexcept {
   const std::lock_guard lock(registry().mutex);
   registry().by_handle.erase(handle);
   ++Groups::era;
-}
-
-void remember_message(MPI_Message message, const Group& group) noexcept {
-  const std::lock_guard lock(registry().mutex);
-  registry().messages[message] = group;
-}
-
-Group take_message(MPI_Message message) noexcept {
-  const std::lock_guard lock(registry().mutex);
-  const auto node = registry().messages.extract(message);
-  return node.empty() ? Group{} : node.mapped();
 }
 
 const Group& Groups::fill(Entry& entry, MPI_Comm comm) noexcept {

@@ -3,8 +3,10 @@
 
 #include <fcntl.h>
 #include <mpimux.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <climits>
@@ -33,14 +35,15 @@ std::string output_folder() {
   return output.empty() ? "." : output.value;
 }
 
-// Returns the new folder, or nothing with errno set.
-std::string make_run_folder(const std::string& name, bool must_be_new) {
+// Returns a folder that has no file `taken`, or a new one if that is empty. Or nothing, with errno set.
+std::string make_run_folder(const std::string& name, const std::string& taken) {
   if (!make_folders(output_folder())) return {};
   const std::string stem = concat(loader::resolved(output_folder()), "/mpimux-", Run::kind, "-", name);
   for (int copy = 1;; ++copy) {
     std::string path = copy == 1 ? stem : concat(stem, "-", std::to_string(copy));
-    if (mkdir(path.c_str(), 0777) == 0 || (errno == EEXIST && !must_be_new)) return path;
+    if (mkdir(path.c_str(), 0777) == 0) return path;
     if (errno != EEXIST) return {};
+    if (!taken.empty() && !loader::exists(path + taken)) return path;
   }
 }
 
@@ -60,7 +63,8 @@ std::string job_name() {
   }
   const int launcher = loader::launcher_process();
   return launcher == 0 ? concat(time_of_day(), "-", std::to_string(getpid()))
-                       : concat("job", std::to_string(launcher));
+                       : concat("job", std::to_string(launcher), ".",
+                                std::to_string(loader::start_of_process(launcher)));
 }
 
 }  // namespace
@@ -72,20 +76,24 @@ Run& run() {
 
 bool Run::begin(const MPI_Session* session) {
   const std::lock_guard lock(mutex_);
-  if (world != MPI_GROUP_NULL) return false;
+  const bool is_first = world == MPI_GROUP_NULL;
+  if (!is_first && session != nullptr) return false;
   status_layout = status_layout_of(mpimux_back_end_abi());
   if (session == nullptr) {
-    int level = MPI_THREAD_MULTIPLE;
-    internal_calls.Query_thread(&level);
-    threaded = level == MPI_THREAD_MULTIPLE;
-    internal_calls.Comm_dup(MPI_COMM_WORLD, &comm);
-    internal_calls.Comm_group(comm, &world);
+    join_world();
   } else {
     internal_calls.Group_from_session_pset(*session, "mpi://WORLD", &world);
   }
   internal_calls.Group_rank(world, &rank);
   internal_calls.Group_size(world, &size);
   choose_folder();
+  if (!is_first) {
+    // Those so far were set by the calendar.
+    note("clocks");
+    note_clocks();
+    report_failure();
+    return false;
+  }
 
   const std::string early = std::exchange(waiting_, {});
   char host[HOST_NAME_MAX + 1] = {};
@@ -93,29 +101,77 @@ bool Run::begin(const MPI_Session* session) {
   note("mpimux", kind, format::version);
   note("rank", rank, size, host, loader::resolved("/proc/self/exe"), mpimux_back_end_library(),
        offset_from_calendar() + loaded_.nanoseconds);
-  const std::int64_t offset = comm == MPI_COMM_NULL ? offset_from_calendar() : offset_from_rank_zero(comm);
-  note_clock(loaded_, offset);
-  note_clock(begun_ = Instant::now(), offset);
+  note_clocks();
   text_file_ = create(kind);
   write_line(std::exchange(waiting_, {}) + early);
   report_failure();
-  if (rank == 0 && !error_reported_) loader::report(concat("the ", kind, " goes to ", folder));
+  if (rank == 0 && !error_reported_) loader::report(concat("the ", kind, " goes to ", folder_));
+  pthread_atfork(nullptr, nullptr, [] {
+    new (&run().mutex_) std::recursive_mutex;
+    run().is_forked_ = true;
+    run().folder_.clear();
+    run().text_file_ = -1;
+  });
   return true;
 }
 
+// The duplicate keeps the wrapper's messages apart from the program's.
+void Run::join_world() {
+  int level = MPI_THREAD_MULTIPLE;
+  internal_calls.Query_thread(&level);
+  // A session has a level of its own.
+  threaded = level == MPI_THREAD_MULTIPLE || world != MPI_GROUP_NULL;
+  internal_calls.Comm_dup(MPI_COMM_WORLD, &comm);
+  internal_calls.Comm_group(comm, &world);
+}
+
+void Run::note_clocks() {
+  const std::int64_t offset = comm == MPI_COMM_NULL ? offset_from_calendar() : offset_from_rank_zero(comm);
+  const Instant now = Instant::now();
+  if (begun_.ticks == 0) begun_ = now;
+  note_clock(loaded_, offset);
+  note_clock(now, offset);
+}
+
 void Run::choose_folder() {
-  char path[PATH_MAX] = {};
-  if (comm == MPI_COMM_NULL || rank == 0) {
-    folder =
-        comm == MPI_COMM_NULL ? make_run_folder(job_name(), false) : make_run_folder(time_of_day(), true);
-    if (folder.empty()) failed(errno);
-    folder.copy(path, sizeof path - 1);
+  if (folder_.empty() && (comm == MPI_COMM_NULL || rank == 0)) {
+    folder_ = comm == MPI_COMM_NULL ? make_run_folder(job_name(), path_of(kind, ""))
+                                    : make_run_folder(time_of_day(), "");
+    if (folder_.empty()) failed(errno);
   }
   if (comm == MPI_COMM_NULL) return;
+  char path[PATH_MAX] = {};
+  folder_.copy(path, sizeof path - 1);
   internal_calls.Bcast(path, sizeof path, MPI_CHAR, 0, comm);
-  folder = path;
+  if (*path != '\0' && folder_ != path) move_to(path);
+}
+
+// A rank that began with a session takes its files along.
+void Run::move_to(const std::string& agreed) {
   // The file system may be local to each machine.
-  if (!folder.empty()) make_folders(folder);
+  make_folders(agreed);
+  for (const std::string& suffix : suffixes_) {
+    if (std::rename(path_of(suffix, folder_).c_str(), path_of(suffix, agreed).c_str()) != 0) failed(errno);
+  }
+  if (!folder_.empty()) rmdir(folder_.c_str());
+  folder_ = agreed;
+}
+
+std::string Run::path_of(const std::string& suffix, const std::string& folder) const {
+  return concat(folder, "/rank-", std::to_string(rank), ".", suffix);
+}
+
+bool Run::has_folder() {
+  const std::lock_guard lock(mutex_);
+  return !folder_.empty();
+}
+
+std::uint64_t Run::free_bytes() {
+  const std::lock_guard lock(mutex_);
+  struct statvfs disk {};
+  // Some file systems do not say.
+  return statvfs(folder_.c_str(), &disk) == 0 && disk.f_blocks != 0 ? disk.f_bavail * disk.f_frsize
+                                                                    : UINT64_MAX / 2;
 }
 
 void Run::end() {
@@ -146,20 +202,35 @@ void Run::report_failure() {
   if (comm != MPI_COMM_NULL) internal_calls.Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, comm);
   if (error == 0 || std::exchange(error_reported_, true) || rank != 0) return;
   loader::report(concat("cannot write all of the ", kind, " under ",
-                        folder.empty() ? output_folder() : folder, ": ", std::strerror(error),
-                        ". The job is not affected. MPIMUX_OUTPUT names another folder."));
+                        folder_.empty() ? output_folder() : folder_, ": ", cause_text(error),
+                        ". The job is not affected. ",
+                        error == reached_limit ? "MPIMUX_TRACE_LIMIT sets another limit."
+                                               : "MPIMUX_OUTPUT names another folder."));
 }
 
-bool Run::failed(int error) {
+std::string Run::cause_text(int cause) {
+  if (cause == 0) return "they came before MPI had started";
+  if (cause == reached_limit) return "it has reached its limit for a rank";
+  return cause == spared_disk ? "the rest of the disk is left to the program" : std::strerror(cause);
+}
+
+bool Run::failed(int cause) {
   int none = 0;
-  error_.compare_exchange_strong(none, error);
+  error_.compare_exchange_strong(none, cause);
   return false;
 }
 
 int Run::create(const std::string& suffix) {
-  if (folder.empty()) return -1;
-  const int descriptor = open(concat(folder, "/rank-", std::to_string(rank), ".", suffix).c_str(),
-                              O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  const std::lock_guard lock(mutex_);
+  if (folder_.empty()) return -1;
+  const int descriptor = open(path_of(suffix, folder_).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  descriptor < 0 ? static_cast<void>(failed(errno)) : suffixes_.push_back(suffix);
+  return descriptor;
+}
+
+int Run::reopen(const std::string& suffix) {
+  const std::lock_guard lock(mutex_);
+  const int descriptor = open(path_of(suffix, folder_).c_str(), O_RDWR | O_CLOEXEC);
   if (descriptor < 0) failed(errno);
   return descriptor;
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "common/hidden_status.hpp"
 #include "wrappers/clock.hpp"
@@ -21,7 +22,8 @@ class Run {
   // "profile" or "trace"; defined by that wrapper.
   static const char* const kind;
 
-  // After MPI has started, through `session` unless that is null. Returns false if it had already begun.
+  // After MPI has started, through `session` unless that is null. Returns false if it had already begun. With
+  // the world it is collective, whatever sessions a rank has opened before.
   bool begin(const MPI_Session* session);
   // Collective, before MPI ends.
   void end();
@@ -29,16 +31,25 @@ class Run {
   // Appends a line of tab-separated fields to this rank's text file. Early lines wait for the file.
   template <class... Fields>
   void note(const char* key, const Fields&... fields) {
-    std::string line = key;
-    ((line += '\t', line += field(fields)), ...);
-    write_line(line + '\n');
+    write_line(format::line(key, fields...));
   }
 
-  // Returns a descriptor, or -1.
+  // These two return the descriptor of one of this rank's files, or -1.
   int create(const std::string& suffix);
+  int reopen(const std::string& suffix);
   // False, and remembered for the one message at the end, if the bytes do not fit or cannot be written.
   bool write(int descriptor, const void* bytes, std::size_t size, std::size_t offset);
   bool reserve(int descriptor, std::size_t size);
+
+  // Causes beside errno's. `failed` keeps the first, and returns false.
+  static constexpr int reached_limit = 1000, spared_disk = 1001;
+  bool failed(int cause);
+  [[nodiscard]] std::string shortfall() const { return cause_text(error_); }
+
+  [[nodiscard]] bool has_folder();
+  [[nodiscard]] std::uint64_t free_bytes();
+  // In the child of a fork nothing is written.
+  [[nodiscard]] bool is_forked() const { return is_forked_; }
 
   [[nodiscard]] double nanoseconds_per_tick() const;
   [[nodiscard]] double wall_seconds() const;
@@ -47,20 +58,24 @@ class Run {
   int size = 1;
   MPI_Group world = MPI_GROUP_NULL;
   MPI_Comm comm = MPI_COMM_NULL;  // for the wrapper's own messages; null without MPI_Init
-  std::string folder;             // empty if nothing can be written
 
  private:
-  static std::string field(std::string_view text) { return format::escaped(text); }
-  static std::string field(std::integral auto number) { return std::to_string(number); }
+  static std::string cause_text(int cause);
 
+  void join_world();
   void choose_folder();
+  void move_to(const std::string& agreed);
+  [[nodiscard]] std::string path_of(const std::string& suffix, const std::string& folder) const;
+  void note_clocks();
   void write_line(const std::string& line);
   void note_clock(Instant instant, std::int64_t offset);
   bool fits(std::size_t end);
-  bool failed(int error);
   void report_failure();
 
   std::recursive_mutex mutex_;
+  std::string folder_;  // empty if nothing can be written
+  std::vector<std::string> suffixes_;
+  bool is_forked_ = false;
   std::string waiting_;
   int text_file_ = -1;
   std::size_t text_size_ = 0;

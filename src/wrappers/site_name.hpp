@@ -11,11 +11,17 @@
 
 namespace mpimux {
 
-// "solve(int) (app+0x12ab)". Without `symbols`, for a file that has since changed, just "app+0x12ab".
-inline std::string site_name(const std::string& file, std::uintptr_t offset, bool symbols = true) {
+inline std::string line_name(const std::string& source, std::uintptr_t line) {
+  return loader::name_in(source) + ":" + std::to_string(line);
+}
+
+// "solve(int) (app+0x12ab)", or with its `line` "solve(int) (app.cpp:42)". Without `symbols`, for a file that
+// has since changed, just "app+0x12ab".
+inline std::string site_name(const std::string& file, std::uintptr_t offset, bool symbols = true,
+                             const std::string& line = {}) {
   char number[24];
   std::snprintf(number, sizeof number, "+0x%lx", offset);
-  std::string place = (file.empty() ? "?" : loader::name_in(file)) + number;
+  std::string place = !line.empty() ? line : (file.empty() ? "?" : loader::name_in(file)) + number;
   std::string function;
   try {
     // A return address may be the first byte of the next function.

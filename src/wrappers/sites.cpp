@@ -9,6 +9,7 @@
 #include "loader/files.hpp"
 #include "loader/identify.hpp"
 #include "loader/library.hpp"
+#include "wrappers/python.hpp"
 #include "wrappers/run.hpp"
 
 namespace mpimux::record {
@@ -56,6 +57,15 @@ const Module& module_at(std::uintptr_t address) {
   return entry->second;
 }
 
+void announce(Site& site, const std::string& file, std::uintptr_t offset, std::int64_t modified) {
+  static std::atomic<int> next_number = 0;
+  site.number = next_number++;
+  site.entry_head = format::head(format::Type::enter, site.number);
+  site.file = &file;
+  site.offset = offset;
+  run().note("site", site.number, mpi_name(site.function), file, offset, modified);
+}
+
 }  // namespace
 
 Site& Sites::find_slowly(Function function, std::uintptr_t address, char* stack) noexcept {
@@ -63,14 +73,13 @@ Site& Sites::find_slowly(Function function, std::uintptr_t address, char* stack)
     Site* site = recent_[address % recent_size];
     if (site->address != address || site->function != function) [[unlikely]]
       site = &look_up(function, address);
-    if (site->skip == 0) return *site;
+    if (site->skip == 0) return site->is_in_mpi4py ? in_script(*site) : *site;
     stack += site->skip;
     address = reinterpret_cast<std::uintptr_t*>(stack)[-1];
   }
 }
 
 Site& Sites::look_up(Function function, std::uintptr_t address) noexcept {
-  static std::atomic<int> next_number = 0;
   const auto [entry, added] = all_.try_emplace(address ^ static_cast<std::uintptr_t>(function) << 52);
   Site& site = entry->second;
   recent_[address % recent_size] = &site;
@@ -80,13 +89,23 @@ Site& Sites::look_up(Function function, std::uintptr_t address) noexcept {
   site.function = function;
   if (module.is_own) site.skip = size_of_frame_at(address);
   if (site.skip != 0) return site;
-  site.quick_address = address;
-  site.number = next_number++;
-  site.entry_head = format::head(format::Type::enter, site.number);
-  site.file = &module.file;
-  site.offset = address - module.base;
-  run().note("site", site.number, mpi_name(function), module.file, site.offset, module.modified);
+  site.is_in_mpi4py = module.file.find("/mpi4py/MPI.") != std::string::npos;
+  if (!site.is_in_mpi4py) site.quick_address = address;
+  announce(site, module.file, address - module.base, module.modified);
   return site;
+}
+
+Site& Sites::in_script(Site& in_mpi4py) {
+  const auto line = current_script_line();
+  if (!line) return in_mpi4py;
+  Site*& site = in_scripts_[{line->file, line->number, in_mpi4py.function}];
+  if (site != nullptr) return *site;
+  // No function has so high a number.
+  site = &all_[~in_scripts_.size()];
+  site->function = in_mpi4py.function;
+  site->is_in_script = true;
+  announce(*site, *line->file, line->number, format::in_script);
+  return *site;
 }
 
 }  // namespace mpimux::record

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <map>
 #include <string>
 #include <unordered_map>
 
@@ -14,7 +15,7 @@
 namespace mpimux::record {
 
 struct Site {
-  std::uintptr_t quick_address = 0;  // the address, unless `skip` is set
+  std::uintptr_t quick_address = 0;  // the address, unless `skip` or `is_in_mpi4py` is set
   std::uintptr_t address = 0;
   Function function = Function::count;
   // Not 0 if the site is in mpimux's own code, such as the Fortran glue: the size of that frame.
@@ -26,6 +27,8 @@ struct Site {
 
   const std::string* file = nullptr;
   std::uintptr_t offset = 0;
+  bool is_in_mpi4py = false;
+  bool is_in_script = false;  // and then the offset is a line
 };
 
 // One thread's sites.
@@ -46,6 +49,7 @@ class Sites {
 
   [[gnu::noinline]] Site& find_slowly(Function function, std::uintptr_t address, char* stack) noexcept;
   [[gnu::noinline]] Site& look_up(Function function, std::uintptr_t address) noexcept;
+  Site& in_script(Site& in_mpi4py);
 
   static inline Site none;
   std::array<Site*, recent_size> recent_ = [] {
@@ -54,6 +58,7 @@ class Sites {
     return empty;
   }();
   std::unordered_map<std::uintptr_t, Site> all_;
+  std::map<std::tuple<const std::string*, int, Function>, Site*> in_scripts_;
 };
 
 }  // namespace mpimux::record

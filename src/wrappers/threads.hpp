@@ -21,6 +21,9 @@ class Threads {
   // For use inside a call, which has already asked.
   static Records& mine_again() { return *mine_; }
 
+  // In the child of a fork, where the thread that may hold the lock is gone.
+  static void unlock_after_fork() { new (&pool().mutex) std::mutex; }
+
   template <class Visit>
   static void for_each(Visit visit) {
     const std::lock_guard lock(pool().mutex);

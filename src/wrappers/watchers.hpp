@@ -172,7 +172,7 @@ inline auto begins([[maybe_unused]] Call& caller, const MPI_Session* session) {
 }
 
 inline auto ends([[maybe_unused]] Call& caller) {
-  if (run().comm != MPI_COMM_NULL) {
+  if (run().comm != MPI_COMM_NULL && !run().is_forked()) {
     run().end();
     Call::end();
     internal_calls.Comm_free(&run().comm);
@@ -190,7 +190,10 @@ inline auto controls([[maybe_unused]] Call& caller, int level) {
   return now(caller);
 }
 
-using namespace length;  // traffic.def names these unqualified
+// traffic.def names these.
+inline int peers(MPI_Comm comm) { return static_cast<int>(Call::groups().find(comm).size); }
+using length::members;
+using length::out_degree;
 
 }  // namespace mpimux::record
 

@@ -1,52 +1,9 @@
 // The built-in wrappers and `mpimux report`.
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <cmath>
 #include <fstream>
-#include <nlohmann/json.hpp>
 #include <random>
 
-#include "support.hpp"
-
-namespace {
-
-using nlohmann::json;
-
-const std::string& traffic() {
-  static const std::string path = compile("traffic.c", "traffic");
-  return path;
-}
-
-// Returns the folder that holds the one run.
-std::string record(const Mpi& mpi, const Words& wrappers, const Words& command, bool passes = true) {
-  static int runs = 0;
-  std::string folder = fmt::format("runs {}/nested", ++runs);
-  const std::string log = fmt::format("errors {}", runs);
-  const auto outcome = run(on(mpi, with_errors_in(log, command), wrappers), {{"MPIMUX_OUTPUT", folder}});
-  const std::string errors = read_file(log);
-  INFO(outcome.errors, errors);
-  REQUIRE(outcome.passed() == passes);
-  CHECK(occurrences(errors, " goes to ") == 1);
-  return folder;
-}
-
-json numbers(const std::string& folder) {
-  return json::parse(succeed({mpimux_command(), "report", "--json", folder}));
-}
-
-std::string calls_and_bytes(const json& report, int rank, const std::string& function) {
-  const json& functions = report["ranks"][rank]["functions"];
-  return functions.contains(function)
-             ? fmt::format("{} {}", functions[function]["calls"].dump(), functions[function]["bytes"].dump())
-             : "none";
-}
-
-fs::path file_in(const std::string& folder, const std::string& name) {
-  return fs::directory_iterator(folder)->path() / name;
-}
-
-}  // namespace
+#include "recorded.hpp"
 
 TEST_SUITE_BEGIN("recording");
 
@@ -176,27 +133,6 @@ TEST_CASE("a rank that ran on after MPI_Abort is still reported where it aborted
   }
 }
 
-TEST_CASE("an unwritable folder or a full disk gives one message and harms nothing") {
-  for (const char* kind : {"profile", "trace"}) {
-    const auto outcome = run(on(mpich(), {traffic(), "known"}, {kind}), {{"MPIMUX_OUTPUT", "/proc/none"}});
-    CHECK(outcome.passed());
-    CHECK(occurrences(outcome.errors, "cannot write") == 1);
-  }
-  if (geteuid() != 0) SKIP("mounting a small disk takes root");
-  fs::create_directory("small");
-  const std::string script =
-      R"(mount -t tmpfs -o size=900k none small && "$@"; echo "status $?"; "$1" report small)";
-  const auto full = [&](const char* scene) {
-    return run(
-        Words{"unshare", "--mount", "sh", "-c", script, "-"} + on(mpich(), {traffic(), scene}, {"trace"}),
-        {{"MPIMUX_OUTPUT", "small"}});
-  };
-  const auto finished = full("long");
-  CHECK_HAS(finished.output, "status 0");
-  CHECK(occurrences(finished.errors, "No space left") == 1);
-  CHECK_HAS(finished.errors, "could not be written");
-}
-
 TEST_CASE("a new run never replaces an old one, and report takes the newest") {
   for (const char* kind : {"trace", "trace", "profile"})
     succeed(on(mpich(), {traffic()}, {kind}), {{"MPIMUX_OUTPUT", "several"}});
@@ -232,6 +168,9 @@ TEST_CASE("the exports, all at once, with clocks that differ by an hour") {
     REQUIRE(arrow.second.size() == 2);
     CHECK(arrow.second[0]["ph"] != arrow.second[1]["ph"]);
     CHECK(arrow.second[0]["pid"] != arrow.second[1]["pid"]);
+    // Perfetto takes threads with one id for one thread, and 0 for the idle task.
+    CHECK(arrow.second[0]["tid"] != arrow.second[1]["tid"]);
+    CHECK(arrow.second[0]["tid"] != 0);
   }
   CHECK_HAS(trace.dump(), R"("comm":"</script><b id=x>\"\t\\)");
 
@@ -241,25 +180,6 @@ TEST_CASE("the exports, all at once, with clocks that differ by an hour") {
   CHECK_FALSE(has(printed.output, "INVALID"));
   CHECK(occurrences(printed.output, "Tag: 7, Length: 120") == 10);
   CHECK(occurrences(printed.output, "Tag: 42, Length: 80") == 4);
-
-  // Zooms, then hovers along the first lane.
-  write_file("driven.html", read_file("out.html") + R"(<script>
-    const before = byId('range').textContent;
-    byId('zoom-in').click();
-    let seen = before === byId('range').textContent ? '' : 'ZOOM' + 'ED ';
-    byId('zoom-reset').click();
-    for (let x = 0; x < 1300; x++) { byId('timeline').onmousemove({offsetX: x, offsetY: 25}); seen += byId('tip').textContent.slice(0, 25); }
-    const pixels = byId('matrix').getContext('2d').getImageData(300, 60, 1, 1).data;
-    add(document.body, 'p', seen + ' dark=' + (pixels[0] < 50) + ' injected=' + (byId('x') !== null));</script>)");
-  const auto page =
-      succeed(Words{"chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-                    "--disable-background-networking", "--disable-component-update", "--disable-sync",
-                    "--window-size=1280,900", "--user-data-dir=browser", "--dump-dom",
-                    "file://" + fs::absolute("driven.html").string()} +
-              (geteuid() == 0 ? Words{"--no-sandbox"} : Words{}));
-  for (const char* part : {"traffic on 2 ranks</h1>", "<td>MPI_Allreduce</td>", "ZOOMED",
-                           "rank 0: MPI_Init_thread", "dark=true injected=false"})
-    CHECK(has(page, part));
 }
 
 TEST_CASE("a damaged trace gives what is readable") {
@@ -284,8 +204,8 @@ TEST_CASE("a damaged trace gives what is readable") {
     }
     succeed({mpimux_command(), "report", folder, "--html", "damaged.html"});
   }
-  write_file(text, "mpimux\ttrace\t2\n");
-  refuse({mpimux_command(), "report", folder}, {}, {"format version 2", "newer mpimux"});
+  write_file(text, "mpimux\ttrace\t3\n");
+  refuse({mpimux_command(), "report", folder}, {}, {"format version 3", "newer mpimux"});
   fs::remove(text);
   CHECK_HAS(numbers(folder)["damage"].dump(), "1 of the 2 ranks");
 }

@@ -2,8 +2,6 @@
 //
 // It does not follow requests to their completion, which would double its cost. So a nonblocking
 // receive counts the size of its buffer; the trace has what arrived.
-#include <unistd.h>
-
 #include <utility>
 
 #include "wrappers/profile/persistent.hpp"
@@ -25,21 +23,17 @@ void settle(Persistent& entry) {
 namespace {
 
 PersistentRequests& persistent = *new PersistentRequests;
-pid_t own_process = 0;
 
 void save_profile() {
   persistent.for_each(settle);
   write_totals();
 }
 
-[[gnu::constructor]] void start_clock() {
-  run();
-  own_process = getpid();
-}
+[[gnu::constructor]] void start_clock() { run(); }
 
 // So that a program that never calls MPI_Finalize still leaves a profile, and one that does has its time.
 [[gnu::destructor]] void save_at_exit() {
-  if (getpid() == own_process) save_profile();
+  if (!run().is_forked()) save_profile();
 }
 
 }  // namespace
@@ -48,16 +42,23 @@ class Call {
  public:
   static constexpr bool follows_requests = false;
 
+  // Its clock stands still during other calls. So those that a callback makes do not count twice.
   Call(Function function, void* return_address, void* stack)
       : site_(Threads<Totals>::mine().sites.find(function, return_address, stack)),
         counting_(!paused.load(std::memory_order_relaxed)),
-        start_(ticks()) {}
+        start_(ticks() - ticks_in_calls_) {}
+
+  template <class Watcher, class Forward>
+  int poll(const int* /*found*/, Watcher watcher, Forward forward) {
+    return run(watcher, forward);
+  }
 
   template <class Watcher, class Forward>
   auto run(Watcher watcher, Forward forward) {
     const auto returned = forward();
     if (counting_) [[likely]] {
-      site_.ticks += ticks() - start_;
+      const std::uint64_t all = ticks() - start_;
+      site_.ticks += all - std::exchange(ticks_in_calls_, all);
       ++site_.calls;
     }
     watcher.done(*this, code_of(returned));
@@ -109,6 +110,8 @@ class Call {
   static int destination_of(const auto& transfer) {
     return group_of(groups(), transfer.handle).world_rank(transfer.peer);
   }
+
+  [[gnu::tls_model("initial-exec")]] static inline thread_local std::uint64_t ticks_in_calls_ = 0;
 
   Site& site_;
   bool counting_;

@@ -139,9 +139,11 @@ void print_summary() {
   text += costliest_functions(all);
   if (costliest != nullptr) {
     add_line(text, "  costliest on rank 0: %s in %s", mpi_name(costliest->function),
-             site_name(*costliest->file, costliest->offset).c_str());
+             (costliest->is_in_script ? line_name(*costliest->file, costliest->offset)
+                                      : site_name(*costliest->file, costliest->offset))
+                 .c_str());
   }
-  loader::report(text + (run().folder.empty() ? "" : "\n  `mpimux report` on its folder tells more."));
+  loader::report(text + (run().has_folder() ? "\n  `mpimux report` on its folder tells more." : ""));
 }
 
 }  // namespace mpimux::record

@@ -1,9 +1,13 @@
 // The built-in wrapper `trace`. It only writes down what it sees; `mpimux report` joins requests to their
 // completions and ranks to each other.
+#include <unistd.h>
+
+#include <csignal>
 #include <cstring>
 
 #include "wrappers/sites.hpp"
 #include "wrappers/threads.hpp"
+#include "wrappers/trace/allowance.hpp"
 #include "wrappers/trace/stream.hpp"
 #include "wrappers/transfers.hpp"
 
@@ -18,10 +22,40 @@ struct Records {
   Sites sites;
 };
 
+Stream& Stream::mine() { return Threads<Records>::mine_again().stream; }
+
+static void save_streams() {
+  Threads<Records>::for_each([](Records& records) { records.stream.save(); });
+}
+
+// For a file system without shared mappings. The program's signals are not for this thread.
+void keep_saving_streams() {
+  static std::atomic<bool> is_started = false;
+  if (is_started.exchange(true)) return;
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t saver{};
+  pthread_create(
+      &saver, nullptr,
+      [](void*) -> void* {
+        for (;; sleep(1)) save_streams();
+      },
+      nullptr);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
 [[gnu::constructor]] static void start_clock() {
   run();
-  pthread_atfork(nullptr, nullptr, [] { Threads<Records>::mine().stream.detach(); });
+  read_trace_limit();
+  pthread_atfork(nullptr, nullptr, [] {
+    Threads<Records>::unlock_after_fork();
+    Threads<Records>::for_each([](Records& records) { records.stream.detach(); });
+  });
 }
+
+[[gnu::destructor]] static void save_at_exit() { save_streams(); }
 
 // During a pause, records go to a window that nobody reads.
 class Call {
@@ -31,18 +65,29 @@ class Call {
   Call(Function function, void* return_address, void* stack) {
     Records& records = Threads<Records>::mine();
     const std::uint64_t entry = records.sites.find(function, return_address, stack).entry_head;
+    site_ = static_cast<int>(entry >> 32);
     window_ = &records.stream.window(paused.load(std::memory_order_relaxed));
-    window_->reserve();
+    window_->reserve_call();
+    entry_ = window_->next();
     window_->put(entry, ticks());
+  }
+
+  // For a call that may find nothing, which it says by leaving 0 in `found`.
+  template <class Watcher, class Forward>
+  int poll(const int* found, Watcher watcher, Forward forward) {
+    const format::Record* const described = window_->next();
+    const int code = attempt(forward);
+    if (code != MPI_SUCCESS || *found != 0 || window_->next() != described) return leave(watcher, code);
+    Stream& stream = Stream::mine();
+    if (entry_ == stream.after_tallies && add_to_tally(stream)) return code;
+    window_->put(format::head(Type::leave, MPI_SUCCESS), ticks());
+    stream.first_tally = stream.after_tallies = window_->next();
+    return code;
   }
 
   template <class Watcher, class Forward>
   auto run(Watcher watcher, Forward forward) {
-    const auto returned = attempt(forward);
-    window_->reserve();
-    watcher.done(*this, code_of(returned));
-    window_->put(static_cast<int>(Type::leave), code_of(returned), ticks());
-    return returned;
+    return leave(watcher, attempt(forward));
   }
 
   static Groups& groups() { return Threads<Records>::mine_again().groups; }
@@ -60,9 +105,11 @@ class Call {
   }
 
   // A persistent request outlives a pause, so its making and its end are always written.
-  static void prepared(MPI_Request request, const auto& transfer) {
+  void prepared(MPI_Request request, const auto& transfer) {
     Window& window = kept_window();
+    const format::Record* const description = window.next();
     describe(window, transfer);
+    Dropped::note_persistent(word(request), site_, *description);
     add_request(window, Type::persistent_request, request);
   }
   static void freeing(MPI_Request request) { add_request(kept_window(), Type::freed, request); }
@@ -82,11 +129,40 @@ class Call {
   static void begin() {
     Threads<Records>::for_each([](Records& records) { records.stream.attach(); });
   }
-  static void end() {}
-  static void save() {}
+  static void end() { save_streams(); }
+  static void save() { save_streams(); }
 
  private:
   static std::uint64_t word(MPI_Request request) { return reinterpret_cast<std::uintptr_t>(request); }
+
+  template <class Watcher, class Returned>
+  Returned leave(Watcher& watcher, Returned returned) {
+    window_->reserve();
+    watcher.done(*this, code_of(returned));
+    window_->put(static_cast<int>(Type::leave), code_of(returned), ticks());
+    return returned;
+  }
+
+  // Takes the place of this call's records. A loop may poll from a few sites in turn.
+  bool add_to_tally(Stream& stream) {
+    constexpr int most_tallies = 16;
+    const int site = entry_->value;
+    const std::uint64_t now = ticks();
+    const std::uint64_t taken = now - entry_->second;
+    format::Record* tally = stream.first_tally;
+    while (tally != entry_ && tally->value != site) ++tally;
+    if (tally == stream.first_tally + most_tallies) return false;
+    window_->rewind(entry_);
+    if (tally == entry_) {
+      window_->put(format::head(Type::tally, site), now, taken, std::uint64_t{1});
+      stream.after_tallies = window_->next();
+    } else {
+      tally->second = now;
+      tally->bytes += taken;
+      ++tally->request;
+    }
+    return true;
+  }
 
   static Window& kept_window() {
     Window& window = Threads<Records>::mine_again().stream.window(false);
@@ -124,6 +200,8 @@ class Call {
   }
 
   Window* window_;
+  format::Record* entry_;
+  int site_;
 };
 
 }  // namespace mpimux::record

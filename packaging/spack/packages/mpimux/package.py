@@ -24,6 +24,7 @@ class Mpimux(CMakePackage):
     depends_on("cli11@2:", type="build")
     depends_on("nlohmann-json@3.9:", type="build")
     depends_on("utf8cpp", type="build")
+    depends_on("elfutils")
     depends_on("fmt@8:")
     depends_on("otf2@3:")
     depends_on("pugixml")
