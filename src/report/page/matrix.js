@@ -25,7 +25,7 @@ function drawMatrix() {
   }
   for (let row = 0; row < rows; row += Math.ceil(40 / step)) {
     label(pen, `${row * block}`, left - 5, top + (row + 0.5) * step, 'right');
-    label(pen, `${row * block}`, left + (row + 0.5) * step, 7, 'center');
+    if ((row + 0.5) * step < side - 12) label(pen, `${row * block}`, left + (row + 0.5) * step, 7, 'center');
   }
   byId('scale').textContent = cells.length === 0 ? 'No point-to-point messages were sent.' :
     `Faint to strong: 0 to ${bytes(most)}, in proportion.${block > 1 ? ` A cell holds ${block} ranks each way.` : ''}`;

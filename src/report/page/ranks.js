@@ -7,8 +7,16 @@ function drawRanks() {
   const step = Math.max(width - left, 1) / run.ranks.length;
   const scale = (bottom - top) / most;
   const idle = themed('idle');
+  // Of the ranks that share a pixel, the most unusual is shown.
+  const mean = run.ranks.reduce((total, rank) => total + rank.mpi_seconds, 0) / run.ranks.length;
+  /** @type {Map<number, Run['ranks'][number]>} */
+  const shown = new Map();
   run.ranks.forEach((rank, i) => {
     const x = Math.floor(left + i * step);
+    if (Math.abs(rank.mpi_seconds - mean) >= Math.abs((shown.get(x)?.mpi_seconds ?? mean) - mean)) shown.set(x, rank);
+    if (i % Math.ceil(48 / step) === 0 && x < width - 16) label(pen, `${rank.rank}`, x + step * 0.42, bottom + 10, 'center');
+  });
+  shown.forEach((rank, x) => {
     const thickness = step > 6 ? step * 0.85 : Math.ceil(step);
     /** @param {string} colour @param {number} from @param {number} seconds */
     const bar = (colour, from, seconds) => {
@@ -24,11 +32,10 @@ function drawRanks() {
       bar(palette[colour], from, seconds);
       from += seconds;
     }
-    if (i % Math.ceil(48 / step) === 0 && x < width - 16) label(pen, `${rank.rank}`, x + thickness / 2, bottom + 10, 'center');
   });
   for (const part of [0, 0.5, 1]) label(pen, duration(part * most), left - 6, bottom - part * most * scale, 'right');
   explainOnHover('ranks', x => {
-    const rank = run.ranks[Math.floor((x - left) / step)];
+    const rank = shown.get(Math.floor(x)) ?? run.ranks[Math.floor((x - left) / step)];
     if (!rank) return '';
     return [`rank ${rank.rank} on ${rank.host}: ${duration(rank.mpi_seconds)} of ${duration(rank.wall_seconds)} in MPI`,
       ...[...colours.keys()].filter(name => rank.functions[name]).map(name => `${name}: ${duration(rank.functions[name].seconds)}`)].join('\n');

@@ -45,8 +45,10 @@ class Call {
   // Its clock stands still during other calls. So those that a callback makes do not count twice.
   Call(Function function, void* return_address, void* stack)
       : site_(Threads<Totals>::mine().sites.find(function, return_address, stack)),
-        counting_(!paused.load(std::memory_order_relaxed)),
-        start_(ticks() - ticks_in_calls_) {}
+        start_(ticks() - Threads<Totals>::mine_again().ticks_in_calls) {
+    // Left alone, the compiler subtracts after the call, and keeps two registers for it.
+    asm volatile("" : "+r"(start_));
+  }
 
   template <class Watcher, class Forward>
   int poll(const int* /*found*/, Watcher watcher, Forward forward) {
@@ -56,9 +58,9 @@ class Call {
   template <class Watcher, class Forward>
   auto run(Watcher watcher, Forward forward) {
     const auto returned = forward();
-    if (counting_) [[likely]] {
+    if (is_counting()) [[likely]] {
       const std::uint64_t all = ticks() - start_;
-      site_.ticks += all - std::exchange(ticks_in_calls_, all);
+      site_.ticks += all - std::exchange(Threads<Totals>::mine_again().ticks_in_calls, all);
       ++site_.calls;
     }
     watcher.done(*this, code_of(returned));
@@ -70,7 +72,7 @@ class Call {
 
   template <Type type, class Handle>
   void moved(const Transfer<type, Handle>& transfer) {
-    if (!counting_) [[unlikely]]
+    if (!is_counting()) [[unlikely]]
       return;
     site_.bytes += transfer.bytes;
     if constexpr (type == Type::send || type == Type::put) {
@@ -80,7 +82,7 @@ class Call {
   }
 
   void received(const MPI_Status& status) {
-    if (counting_) [[likely]]
+    if (is_counting()) [[likely]]
       site_.bytes += read_hidden(status_layout, status).bytes;
   }
 
@@ -92,8 +94,8 @@ class Call {
     persistent.add(request, {&site_, transfer.bytes, sends, sends ? destination_of(transfer) : -1});
   }
 
-  void started(MPI_Request before, MPI_Request after) const {
-    persistent.count_start(before, after, counting_ ? 1 : 0);
+  static void started(MPI_Request before, MPI_Request after) {
+    persistent.count_start(before, after, is_counting() ? 1 : 0);
   }
 
   static void freeing(MPI_Request /*request*/) {}
@@ -111,10 +113,9 @@ class Call {
     return group_of(groups(), transfer.handle).world_rank(transfer.peer);
   }
 
-  [[gnu::tls_model("initial-exec")]] static inline thread_local std::uint64_t ticks_in_calls_ = 0;
+  static bool is_counting() { return !paused.load(std::memory_order_relaxed); }
 
   Site& site_;
-  bool counting_;
   std::uint64_t start_;
 };
 

@@ -26,6 +26,7 @@ struct Totals {
   }
   [[gnu::cold]] bool make_destinations(int world_rank) noexcept;
 
+  std::uint64_t ticks_in_calls = 0;
   unsigned destination_count = 0;
   Traffic* destinations = nullptr;  // by world rank; pages that stay zero cost no memory
   std::array<std::uint64_t, format::size_buckets> sizes{};
