@@ -89,7 +89,10 @@ def instructions(route: Route, program: str, without: Sequence[str] = (), argume
 
 
 def interleaved(takes: dict[str, Callable[[], Figures]], rounds: int) -> dict[str, dict[str, str]]:
-    """Medians, each with half the distance between its quartiles, and the change from the first column."""
+    """Medians, each with half the distance between its quartiles, and the median change from the first column.
+
+    The change is taken within each round, since a machine's speed drifts between rounds.
+    """
     samples: dict[str, list[Figures]] = {name: [] for name in takes}
     for _ in range(rounds):
         for name, take in takes.items():
@@ -99,7 +102,7 @@ def interleaved(takes: dict[str, Callable[[], Figures]], rounds: int) -> dict[st
     for name, runs in samples.items():
         for row in runs[0]:
             low, middle, high = statistics.quantiles([each[row] for each in runs], n=4)
-            change = middle / statistics.median(each[row] for each in first) - 1
+            change = statistics.median(each[row] / base[row] for each, base in zip(runs, first)) - 1
             columns[name][row] = f"{middle:.4g} ±{(high - low) / 2:.2g}" + ("" if runs is first else f" ({change:+.1%})")
     return columns
 
