@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "wrappers/site_name.hpp"
+#include "loader/files.hpp"
 
 namespace mpimux::report {
 namespace {
@@ -43,8 +43,9 @@ std::string source_line(const std::string& file, std::uint64_t return_offset) {
   Dwarf_Line* line = module == nullptr ? nullptr : line_at(module, return_offset - 1);
   const char* source = line == nullptr ? nullptr : dwarf_linesrc(line, nullptr, nullptr);
   int number = 0;
-  return source == nullptr || dwarf_lineno(line, &number) != 0 || number == 0 ? ""
-                                                                              : line_name(source, number);
+  return source == nullptr || dwarf_lineno(line, &number) != 0 || number == 0
+             ? ""
+             : loader::name_in(source) + ":" + std::to_string(number);
 }
 
 }  // namespace mpimux::report

@@ -108,7 +108,9 @@ class Waiter {
 struct Arrival {
   Nanoseconds time = -1;
   int rank = 0;
-  auto operator<=>(const Arrival&) const = default;
+  bool operator<(const Arrival& other) const {
+    return std::tie(time, rank) < std::tie(other.time, other.rank);
+  }
 };
 
 struct Message {
@@ -191,7 +193,7 @@ class WaitFinder::State {
     }
   }
 
-  void add_to_message(int rank, const Transfer& transfer, std::shared_ptr<Waiter> waiter) {
+  void add_to_message(int rank, const Transfer& transfer, const std::shared_ptr<Waiter>& waiter) {
     if (!ranks_.contains(transfer.peer)) return;
     const auto entry = messages_.try_emplace(transfer.number).first;
     auto& [sender, receiver] = entry->second;

@@ -14,7 +14,9 @@ const char* name_of(WaitKind kind);
 // two.
 struct Activity {
   const Site *first = nullptr, *second = nullptr;
-  auto operator<=>(const Activity&) const = default;
+  bool operator<(const Activity& other) const {
+    return std::tie(first, second) < std::tie(other.first, other.second);
+  }
 };
 
 // All waits of one kind at one site.

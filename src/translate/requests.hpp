@@ -134,7 +134,7 @@ class InArray<Link, kind::Request, Path::quick> : public Converter {
   bool ready() {
     if (last_ >= capacity || requests_ == nullptr) [[unlikely]]
       return false;
-    return for_each([this, requests = requests_](unsigned i) {
+    return for_each([&, requests = requests_](unsigned i) {
       if (may_be_null && !Requests<Link>::is_plain(requests[i])) return false;
       if constexpr (copies) copy_[i] = Requests<Link>::plain_inward(requests[i]);
       return true;
