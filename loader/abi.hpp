@@ -3,10 +3,11 @@
 
 namespace mpimux::loader {
 
-enum class Abi { standard, mpich, openmpi };
+enum class Abi { standard, mpich, openmpi, simgrid };
 
 inline const char* name_of(Abi abi) {
-  return abi == Abi::mpich ? "mpich" : abi == Abi::openmpi ? "openmpi" : "standard";
+  constexpr const char* names[] = {"standard", "mpich", "openmpi", "simgrid"};
+  return names[static_cast<int>(abi)];
 }
 
 }  // namespace mpimux::loader

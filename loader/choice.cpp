@@ -31,6 +31,7 @@ std::string canonical_name(const std::string& text) {
   std::erase_if(bare, [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
   if (bare == "openmpi" || bare == "ompi") return "openmpi";
   if (bare == "intelmpi" || bare == "impi") return "intel";
+  if (bare == "simgrid" || bare == "smpi") return "simgrid";
   return bare == "mvapich2" ? "mvapich" : name;
 }
 
@@ -57,6 +58,12 @@ std::optional<Installation> first_found(Predicate suits) {
 }
 
 Installation by_name(const std::string& name, const Setting& wanted) {
+  if (name == "simgrid") {
+    if (auto simulator = find_simulator()) return *simulator;
+    throw Failure(
+        "SimGrid was not found for ", wanted.quoted(),
+        ". Install version 3.32 (on Debian: apt install libsimgrid-dev), or add its prefix to MPI_DLL_PATH.");
+  }
   const auto suits = [&](const Installation& each) {
     return each.name == name || qualified_name(each) == name;
   };

@@ -43,6 +43,7 @@ class Elf {
 
   // The strings of each dynamic entry with this tag: DT_NEEDED, DT_SONAME, DT_RPATH or DT_RUNPATH.
   [[nodiscard]] std::vector<std::string_view> strings(Elf64_Sxword tag) const;
+  [[nodiscard]] std::size_t symbol_count() const;
   [[nodiscard]] std::vector<Symbol> symbols() const;
   void for_each_import(const std::function<void(const Import&)>& visit) const;
 
@@ -58,7 +59,6 @@ class Elf {
   [[nodiscard]] Elf64_Xword entry(Elf64_Sxword tag) const;
   [[nodiscard]] Elf64_Addr pointer(Elf64_Sxword tag) const;
   [[nodiscard]] std::string_view string_at(Elf64_Xword offset) const;
-  [[nodiscard]] std::size_t symbol_count() const;
   [[nodiscard]] std::span<const Elf64_Shdr> sections() const;
   [[nodiscard]] std::string_view bytes_of(const Elf64_Shdr& section) const;
 

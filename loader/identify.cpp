@@ -31,6 +31,7 @@ Abi abi_of(const Symbols& symbols, bool is_named_standard) {
   if (is_named_standard && !symbols.defines("PMPI_Abi_get_version"))
     throw Failure("has a draft of the standard ABI, such as MPICH 4.3's, and not that of MPI 5.0");
   if (is_named_standard) return Abi::standard;
+  if (symbols.defines("smpi_main")) return Abi::simgrid;
   if (symbols.defines("MPIR_Dup_fn")) return Abi::mpich;
   // The standard ABI has no Fortran handle conversions, whoever implements it.
   if (symbols.mentions("ompi_mpi_comm_world") && symbols.defines("PMPI_Comm_c2f")) return Abi::openmpi;
@@ -39,6 +40,7 @@ Abi abi_of(const Symbols& symbols, bool is_named_standard) {
 }
 
 std::string lineage_of(const Symbols& symbols, Abi abi) {
+  if (abi == Abi::simgrid) return "simgrid";
   if (symbols.mentions("ompi_")) return "openmpi";
   if (symbols.mentions("I_MPI_")) return "intel";
   return abi == Abi::mpich || symbols.mentions("MPIR_") ? "mpich" : "other";

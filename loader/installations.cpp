@@ -93,6 +93,7 @@ std::string Installation::prefix() const {
 }
 
 std::string Installation::launcher() const {
+  if (is_simulator()) return {};
   // Debian's two MPIs share a prefix, where plain mpiexec may be either's.
   const bool open_mpi = identity.lineage == "openmpi";
   const std::string folder = prefix() + "/bin/";
@@ -168,6 +169,15 @@ void search_installations(const std::function<bool(const Installation&)>& visit)
   for (const Installation& each : named_installations()) {
     if (visit(each)) return;
   }
+}
+
+std::optional<Installation> find_simulator() {
+  const std::string path = find_library_file({"libsimgrid.so.3.32", "libsimgrid.so"});
+  if (path.empty()) return std::nullopt;
+  auto installation = Installation::of_library(path);
+  installation.name = "simgrid";
+  installation.why = concat("found in ", parent_of(path));
+  return installation;
 }
 
 std::vector<Installation> all_installations() {

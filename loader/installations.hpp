@@ -24,6 +24,7 @@ struct Installation {
   // It may read megabytes of the library, so a rank that is given a path does not ask.
   [[nodiscard]] std::string vendor() const;
   [[nodiscard]] std::string prefix() const;
+  [[nodiscard]] bool is_simulator() const { return identity.abi == Abi::simgrid; }
   // Its own mpiexec, or empty.
   [[nodiscard]] std::string launcher() const;
 };
@@ -38,6 +39,9 @@ std::vector<Installation> named_installations();
 // Goes through the usual places in order and then through the named ones, until `visit` returns true.
 void search_installations(const std::function<bool(const Installation&)>& visit);
 std::vector<Installation> all_installations();
+
+// SimGrid, which is none of those, so that only its name chooses it.
+std::optional<Installation> find_simulator();
 
 // "mpich@conda" for an MPICH that a search has found in the prefix /opt/conda.
 std::string qualified_name(const Installation& installation);

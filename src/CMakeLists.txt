@@ -1,7 +1,8 @@
 # Parts that several of mpimux's libraries hold a copy of.
 mpimux_part(common SOURCES common/lengths.cpp USES mpimux_dispatch)
 mpimux_part(translate
-  SOURCES translate/error_codes.cpp translate/mpich_back_end.cpp translate/openmpi_back_end.cpp translate/vector.cpp
+  SOURCES translate/error_codes.cpp translate/mpich_back_end.cpp translate/openmpi_back_end.cpp translate/simgrid_back_end.cpp
+    translate/vector.cpp
   USES mpimux_common)
 mpimux_hot_code(mpimux_translate)
 
@@ -29,4 +30,5 @@ if(NOT MPIMUX_CORE_ONLY)
   add_subdirectory(fronts/vendor)
   add_subdirectory(report)
   add_subdirectory(cli)
+  add_subdirectory(simulate)
 endif()

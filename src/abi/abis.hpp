@@ -96,6 +96,29 @@ struct OpenMpi {
   static constexpr int error_class_mask = ~0;
 };
 
+// SimGrid's SMPI 3.32. No program has this ABI.
+struct SimGrid {
+  template <class Kind>
+  using Handle = std::intptr_t;
+
+  struct Status {
+    int MPI_SOURCE, MPI_TAG, MPI_ERROR, count, cancelled;
+
+    [[nodiscard]] Hidden hidden() const { return {count, cancelled != 0 ? 1U : 0U}; }
+    void set(Hidden hidden) {
+      count = static_cast<int>(hidden.bytes);
+      cancelled = static_cast<int>(hidden.cancelled);
+    }
+  };
+
+  static constexpr auto column = &Constant::simgrid;
+  static constexpr bool start_replaces_requests = false;
+  // Its keyvals count up from 0, and have to stay clear of the predefined ones once Open MPI's offset is
+  // taken off.
+  static constexpr int keyval_offset = 2 * OpenMpi::keyval_offset;
+  static constexpr int error_class_mask = ~0;
+};
+
 template <class Abi>
 concept VendorAbi = !std::is_base_of_v<Standard, Abi>;
 

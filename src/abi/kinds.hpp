@@ -13,7 +13,7 @@ static_assert(sizeof(void*) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
               "the vendors' columns hold the values of 64-bit little-endian Linux");
 
 enum class Family { number, constant, handle, record, pointer, callback };
-enum class Form { absent, number, address_of, stored_in };
+enum class Form { absent, number, address_of, stored_in, result_of, duplicate_of };
 
 struct VendorValue {
   Form form = Form::absent;
@@ -25,7 +25,7 @@ struct VendorValue {
 struct Constant {
   const char* name;
   std::intptr_t standard;
-  VendorValue mpich, openmpi;
+  VendorValue mpich, simgrid, openmpi;
   int openmpi_fortran;  // -1 if it has none
   bool is_extension;    // mpi.h lacks it
 };

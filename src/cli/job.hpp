@@ -30,6 +30,9 @@ Variables rank_variables(const loader::Choice& choice, const loader::Setting& wr
 // The command line for the back end's own launcher.
 Command launch_command(const loader::Choice& choice, const loader::Setting& wrappers, Job job);
 
+// The same for SimGrid, whose launcher is mpimux's simulator. `variables` are those of rank_variables.
+Command simulation_command(Variables variables, const Job& job);
+
 // A job for the project's own test runs, which start wherever they are asked to.
 Job local_job(const Words& command, int ranks);
 

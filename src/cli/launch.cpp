@@ -152,6 +152,7 @@ Variables rank_variables(const loader::Choice& choice, const loader::Setting& wr
 
 Command launch_command(const loader::Choice& choice, const loader::Setting& wrappers, Job job) {
   const auto& installation = choice.installation;
+  if (installation.is_simulator()) return simulation_command(rank_variables(choice, wrappers), job);
   const std::string launcher = installation.launcher();
   if (launcher.empty()) {
     throw loader::Failure(
@@ -181,6 +182,29 @@ Command launch_command(const loader::Choice& choice, const loader::Setting& wrap
                             ? open_mpi_arguments(job)
                             : hydra_arguments(job, lineage == "intel" ? Dialect::intel : Dialect::hydra));
   loader::narrate(fmt::format("running {}", fmt::join(command.words, " ")));
+  return command;
+}
+
+Command simulation_command(Variables variables, const Job& job) {
+  const Part& part = job.parts[0];
+  if (job.parts.size() > 1)
+    throw loader::Failure("SimGrid runs one program. Leave out the parts after the colon.");
+  if (!part.hosts.empty() || !part.host_file.empty())
+    throw loader::Failure("a simulation's hosts are those of its --platform. Leave out -host and -hostfile.");
+  Command command{{own_library("mpimux/simulator"), "-n", part.ranks.empty() ? "1" : part.ranks},
+                  job.variables};
+  for (const Variables& more : {part.variables, std::move(variables)}) {
+    for (const auto& [name, value] : more) command.variables[name] = value;
+  }
+  add_option(command.words, "--folder", part.folder);
+  append(command.words, part.other_options);
+  command.words.emplace_back("--");
+  append(command.words, part.command);
+  // Each rank's copy of a wrapper takes some.
+  constexpr std::size_t thread_local_bytes = 512;
+  const std::size_t ranks = std::min(std::strtoul(part.ranks.c_str(), nullptr, 10), 1UL << 16);
+  command.variables["GLIBC_TUNABLES"] = redirection(ranks * thread_local_bytes).at("GLIBC_TUNABLES");
+  command.variables["LD_AUDIT"] = "";
   return command;
 }
 

@@ -1,5 +1,5 @@
-// The options of Hydra (MPICH 3.4 to 5, and Intel's), of Open MPI 4.1's orterun, and of PRRTE in Open MPI 5
-// and 6. Those that mpiexec_options.cpp reads itself are left out.
+// The options of Hydra (MPICH 3.4 to 5, and Intel's), of Open MPI 4.1's orterun, of PRRTE in Open MPI 5
+// and 6, and of mpimux's simulator. Those that mpiexec_options.cpp reads itself are left out.
 #include "cli/launcher_options.hpp"
 
 #include "loader/failure.hpp"
@@ -15,7 +15,7 @@ constexpr std::string_view without_value =
     " display-map do-not-launch do-not-resolve enable-auto-cleanup enable-hostname-propagation"
     " enable-recovery enable-x envall envnone fwd-mpirun-port gdb genvall genvnone get-stack-traces"
     " hybrid-hosts index-argv-by-rank info l leave-session-attached merge-stderr-to-stdout mps nolocal"
-    " nooversubscribe noprefix novm pernode pmi-port preload-binary prepend-rank prepend-timestamp"
+    " no-compute nooversubscribe noprefix novm pernode pmi-port preload-binary prepend-rank prepend-timestamp"
     " print-all-exitcodes print-rank-map profile prot q quiet report-bindings report-child-jobs-separately"
     " report-state-on-timeout set-cwd-to-session-dir show-progress silent-abort skip-launch-node"
     " tag-output timestamp-output tv use-hwthread-cpus use-regexp v verbose xml"
@@ -31,6 +31,7 @@ constexpr std::string_view with_one_value =
     " outfile outfile-pattern output output-directory output-filename output-from path perhost personality"
     " pmix-prefix ppn ppr prefix preload-files prepend-pattern pset rank-by rankby rankfile rankmap"
     " report-events report-pid report-uri rf rmk rtos runtime-options set-env spawn-timeout sstore-load"
+    " bandwidth latency platform private"
     " stdin stream-buffering timeout tmpdir topolib unset-env usize with-ft xml-file xterm"
     " ";
 

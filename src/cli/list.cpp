@@ -16,7 +16,11 @@ int list(ListForm form) {
     return text.empty() ? nlohmann::ordered_json() : nlohmann::ordered_json(text);
   };
   const auto or_dash = [](const std::string& text) { return text.empty() ? "-" : text; };
-  for (const auto& installation : loader::all_installations()) {
+  auto installations = loader::all_installations();
+  const auto simulator = loader::find_simulator();
+  // Scripts go through the table's rows, and expect real MPIs.
+  if (simulator && form == ListForm::json) installations.push_back(*simulator);
+  for (const auto& installation : installations) {
     const Probe probed = probe(installation);
     const std::string abi = installation.fault.empty() ? name_of(installation.identity.abi) : "";
     const std::string launcher = installation.launcher();
@@ -43,6 +47,10 @@ int list(ListForm form) {
     loader::report("no MPI was found. Install one, or add its prefix to MPI_DLL_PATH.");
   } else {
     fmt::print("{}{}{}", table_text(rows), faults, faults.empty() ? "" : "\n");
+  }
+  if (simulator && form == ListForm::table) {
+    std::fflush(stdout);
+    loader::report("-b simgrid simulates a cluster, with " + simulator->library);
   }
   return 0;
 }

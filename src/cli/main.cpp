@@ -94,8 +94,42 @@ struct SelectionOptions {
   }
 };
 
-[[noreturn]] void run(const Selection& selection, int ranks, const Words& words) {
+// The simulator reads them, and has their meaning.
+void add_simulation_options(CLI::App& command, Words& given) {
+  const auto add = [&](const std::string& name, const char* value, const char* meaning) {
+    command
+        .add_option_function<Words>(
+            name,
+            [&given, name](const Words& values) {
+              for (const auto& each : values) given.push_back(loader::concat(name, "=", each));
+            },
+            meaning)
+        ->allow_extra_args(false)
+        ->type_name(value)
+        ->group("With -b simgrid");
+  };
+  add("--platform", "FILE", "A SimGrid platform (default: a cluster with a host for each rank)");
+  add("--latency", "TIME", "That cluster's, from host to host (default: 1us)");
+  add("--bandwidth", "RATE", "That cluster's, for each host (default: 100Gbps)");
+  add("--private", "LIBRARY", "A further library of which each rank gets its own copy");
+  add("--cfg", "NAME:VALUE", "One of SimGrid's settings");
+  add("--log", "SETTING", "What SimGrid prints");
+  command
+      .add_flag_callback(
+          "--no-compute", [&given] { given.emplace_back("--no-compute"); },
+          "Leave computing time out, so that runs repeat exactly")
+      ->group("With -b simgrid");
+}
+
+[[noreturn]] void run(const Selection& selection, int ranks, const Words& words, const Words& of_simulation) {
   const auto choice = loader::choose_back_end(selection.back_end);
+  if (choice.installation.is_simulator()) {
+    Job job = local_job(words, std::max(ranks, 1));
+    job.parts[0].other_options = of_simulation;
+    replace_process(launch_command(choice, selection.wrappers, job));
+  }
+  if (!of_simulation.empty())
+    throw loader::Failure(of_simulation[0], " is for a simulation. Add -b simgrid.");
   if (ranks > 0) replace_process(launch_command(choice, selection.wrappers, local_job(words, ranks)));
   Command command{words, rank_variables(choice, selection.wrappers)};
   command.variables.merge(redirection_for(local_job(words, 1).parts, command.variables));
@@ -103,7 +137,10 @@ struct SelectionOptions {
 }
 
 int print_variables(const Selection& selection, const std::string& form) {
-  Variables variables = rank_variables(loader::choose_back_end(selection.back_end), selection.wrappers);
+  const auto choice = loader::choose_back_end(selection.back_end);
+  if (choice.installation.is_simulator())
+    throw loader::Failure("no variables can start a simulation. Use `mpimux run -b simgrid`.");
+  Variables variables = rank_variables(choice, selection.wrappers);
   variables.merge(redirection());
   for (const auto& [name, value] : variables) {
     std::string quoted;
@@ -118,7 +155,7 @@ int print_variables(const Selection& selection, const std::string& form) {
 // Everything from the program's name on is the program's, so CLI11 does not get to see it.
 Words take_program(Words& arguments) {
   const auto is_flag = [](const std::string& word) {
-    return word == "--compare" || word == "-h" || word == "--help";
+    return word == "--compare" || word == "--no-compute" || word == "-h" || word == "--help";
   };
   auto at = arguments.begin() + 1;
   for (; at != arguments.end() && at->starts_with('-') && *at != "--"; ++at) {
@@ -163,6 +200,8 @@ int mpimux(Words arguments) {
   run_command.add_option("-n", ranks, "Start this many ranks; without it, become the program")
       ->expected(1)
       ->type_name("N");
+  Words of_simulation;
+  add_simulation_options(run_command, of_simulation);
 
   int skip_status = -1;
   auto& test_command =
@@ -246,7 +285,7 @@ int mpimux(Words arguments) {
   if (counts.size() > 1 && !matrix_command)
     throw loader::Failure("-n takes one number here. `mpimux matrix` takes several.");
 
-  if (run_command) run(options.selection(), counts.empty() ? 0 : counts[0], program);
+  if (run_command) run(options.selection(), counts.empty() ? 0 : counts[0], program, of_simulation);
   if (test_command)
     return run_as_test({options.selection(), counts.empty() ? 2 : counts[0], skip_status, program});
   if (list_command) return list(as_json ? ListForm::json : only_names ? ListForm::names : ListForm::table);

@@ -5,7 +5,7 @@
 
 #include <sstream>
 
-#include "loader/choice.hpp"
+#include "cli/job.hpp"
 
 namespace mpimux::cli {
 namespace {
@@ -20,6 +20,7 @@ std::string version_in(const std::string& text) {
   for (std::size_t at = text.find_first_of("0123456789"); at != std::string::npos;
        at = text.find_first_of("0123456789", at + 1)) {
     std::string number = text.substr(at, text.find_first_not_of("0123456789.", at) - at);
+    if (number.ends_with('.')) number.pop_back();
     if (number.find('.') != std::string::npos) return number;
   }
   return "unknown";
@@ -31,6 +32,8 @@ std::string prober_path() { return own_library("mpimux/prober"); }
 
 Probe probe(const Variables& variables) {
   Command command{{prober_path(), "route"}, variables};
+  if (loader::Installation::of_library(variables.at(loader::variable::back_end)).is_simulator())
+    command = simulation_command(variables, local_job(command.words, 1));
   // It is no part of a run that `matrix` may be watching.
   command.variables[loader::variable::evidence] = "";
   const Outcome outcome = run_captured(command, 30);

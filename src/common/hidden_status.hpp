@@ -11,12 +11,13 @@
 
 namespace mpimux {
 
-enum class StatusLayout : std::uint8_t { opaque, mpich, openmpi };
+enum class StatusLayout : std::uint8_t { opaque, mpich, openmpi, simgrid };
 
 // Takes what mpimux_back_end_abi returns.
 inline StatusLayout status_layout_of(std::string_view abi) {
   return abi == "mpich"     ? StatusLayout::mpich
          : abi == "openmpi" ? StatusLayout::openmpi
+         : abi == "simgrid" ? StatusLayout::simgrid
                             : StatusLayout::opaque;
 }
 
@@ -45,12 +46,14 @@ void clear_error_if_empty(MPI_Status& status) {
 inline abi::Hidden read_hidden(StatusLayout layout, const MPI_Status& status) {
   if (layout == StatusLayout::mpich) return vendor_status<abi::Mpich>(&status)->hidden();
   if (layout == StatusLayout::openmpi) return vendor_status<abi::OpenMpi>(&status)->hidden().cleaned();
+  if (layout == StatusLayout::simgrid) return vendor_status<abi::SimGrid>(&status)->hidden();
   return ask_hidden(status);
 }
 
 inline void write_hidden(StatusLayout layout, MPI_Status& status, abi::Hidden hidden) {
   if (layout == StatusLayout::mpich) return vendor_status<abi::Mpich>(&status)->set(hidden);
   if (layout == StatusLayout::openmpi) return vendor_status<abi::OpenMpi>(&status)->set(hidden);
+  if (layout == StatusLayout::simgrid) return vendor_status<abi::SimGrid>(&status)->set(hidden);
   internal_calls.Status_set_elements_x(&status, MPI_BYTE, hidden.bytes < 0 ? 0 : hidden.bytes);
   internal_calls.Status_set_cancelled(&status, hidden.cancelled ? 1 : 0);
 }

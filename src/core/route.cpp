@@ -10,6 +10,7 @@
 
 #include "abi/integers.hpp"
 #include "common/layers.hpp"
+#include "common/simulation.hpp"
 #include "core/agreement.hpp"
 #include "core/jumps.hpp"
 #include "core/missing.hpp"
@@ -74,6 +75,7 @@ translate::BackEndAdapter adapt(const loader::Choice& choice, const Table& funct
   switch (choice.installation.identity.abi) {
     case Abi::mpich: return translate::adapt_back_end<abi::Mpich>(functions, library);
     case Abi::openmpi: return translate::adapt_back_end<abi::OpenMpi>(functions, library);
+    case Abi::simgrid: return translate::adapt_back_end<abi::SimGrid>(functions, library);
     case Abi::standard: break;
   }
   int major = 0;
@@ -95,13 +97,16 @@ void lay_out_chains(Route& route, const translate::BackEndAdapter& adapter) {
   fill_missing(route.library);
   const FunctionSet emulated = emulate::add_layers(surroundings);
   requests::add_layers();
-  add_start_checks(route.library);
-  add_agreement(route);
+  // Simulated ranks have no launcher, and cannot differ.
+  if (simulation() == nullptr) {
+    add_start_checks(route.library);
+    add_agreement(route);
+  }
   add_jump_layers();
   link_layers(refill);
   // A wrapper below the adapter could set a handler unseen.
   const bool has_hidden_wrapper = !route.wrappers.empty() && route.wrappers.back().in_vendor_abi;
-  if (route.connection.abi != Abi::standard && !has_hidden_wrapper) allow_jumps();
+  if (route.connection.abi != Abi::standard && !has_hidden_wrapper && simulation() == nullptr) allow_jumps();
   for (const Function function : all_functions) {
     route.sources[static_cast<std::size_t>(function)] = emulated.has(function) ? Source::emulation
                                                         : surroundings.lacking.has(function) ? Source::missing
@@ -120,23 +125,40 @@ void leave_evidence(const std::string& library) {
   close(descriptor);
 }
 
-void build(Route& route) {
-  check_modules();
-  const auto choice = loader::choose_back_end_of_rank();
-  const Abi abi = choice.installation.identity.abi;
-  route.library = choice.installation.library;
-  mpimux_regions.form = abi == Abi::openmpi ? HandleForm::addresses
-                        : abi == Abi::mpich ? HandleForm::narrow
-                                            : HandleForm::unknown;
-  route.wrappers = find_wrappers(abi, route.library);
+loader::Choice simulated_back_end() {
+  return {{"simgrid", simulation()->library, {Abi::simgrid, "simgrid", false}, "", ""}, "the simulation"};
+}
 
-  the_back_end = new Library(loader::load_back_end(choice, fronts()));
+Library load_real_back_end(const loader::Choice& choice) {
+  if (choice.installation.is_simulator()) {
+    throw loader::Failure("cannot use ", choice.origin,
+                          ": SimGrid runs all ranks in one process. Start the job with ",
+                          "`mpimux run -b simgrid -n N -- PROGRAM`, or with mpimux's mpiexec.");
+  }
+  const Library library = loader::load_back_end(choice, fronts());
   for (const auto& other : loader::other_mpis()) {
     loader::report(loader::concat(
-        "warning: a second MPI is in this process: ", other, ", besides the back end ", route.library,
+        "warning: a second MPI is in this process: ", other, ", besides the back end ",
+        choice.installation.library,
         ". Code that was built for it will misbehave; rebuild that code with mpimux's mpicc."));
   }
-  Table functions = functions_of(*the_back_end);
+  return library;
+}
+
+// The simulator loads every module of its ranks itself.
+void build(Route& route) {
+  const bool is_real = simulation() == nullptr;
+  if (is_real) check_modules();
+  const auto choice = is_real ? loader::choose_back_end_of_rank() : simulated_back_end();
+  const Abi abi = choice.installation.identity.abi;
+  route.library = choice.installation.library;
+  mpimux_regions.form = abi == Abi::standard ? HandleForm::unknown
+                        : abi == Abi::mpich  ? HandleForm::narrow
+                                             : HandleForm::addresses;
+  route.wrappers = find_wrappers(abi, route.library);
+
+  the_back_end = new Library(is_real ? load_real_back_end(choice) : Library::open(route.library));
+  Table functions = is_real ? functions_of(*the_back_end) : simulation()->functions;
   route.release = emulate::release_of(functions, choice.installation.identity.lineage);
   if (abi != Abi::standard && route.release.is_beyond_known_abi()) {
     throw loader::Failure(
@@ -154,7 +176,7 @@ void build(Route& route) {
 
   progress = Progress::loading_wrappers;
   load_wrappers(route);
-  watch_for_plugins();
+  if (is_real) watch_for_plugins();
   leave_evidence(route.library);
 }
 

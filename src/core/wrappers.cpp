@@ -7,6 +7,7 @@
 
 #include "common/internal_calls.hpp"
 #include "common/layers.hpp"
+#include "common/simulation.hpp"
 #include "core/internal_calls.hpp"
 #include "loader/back_end.hpp"
 #include "loader/failure.hpp"
@@ -227,7 +228,7 @@ void load_wrappers(Route& route) {
   for (const Function function : all_functions) {
     if (standard_side[function] == bottom[function]) continue;
     route.wrapped[function] = standard_side[function];
-    if (is_interposed(function)) route.interposed.add(function);
+    if (simulation() == nullptr && is_interposed(function)) route.interposed.add(function);
   }
   for (const Level& level : levels()) {
     for (const Library& object : level.objects) rebind(level, object);

@@ -24,12 +24,13 @@ struct Releases {
 
 constexpr Releases mpich(int first = 0, int last = INT_MAX) { return {Vendor::mpich, first, last}; }
 constexpr Releases openmpi(int first = 0, int last = INT_MAX) { return {Vendor::openmpi, first, last}; }
-constexpr Releases mvapich{Vendor::mvapich, 0, INT_MAX}, intel{Vendor::intel, 0, INT_MAX};
+constexpr Releases mvapich{Vendor::mvapich, 0, INT_MAX}, intel{Vendor::intel, 0, INT_MAX},
+    simgrid{Vendor::simgrid, 0, INT_MAX};
 constexpr Releases before_mpi(int standard) { return {std::nullopt, 0, INT_MAX, standard}; }
 
 struct Quirk {
   const char* fault;  // `mpimux doctor` prints it
-  std::array<Releases, 4> affected;
+  std::array<Releases, 5> affected;
   // Functions that count as lacking, and so are emulated. A * stands for any letters.
   std::array<std::string_view, 16> replaced{};
   void (*repair)() = nullptr;
@@ -109,18 +110,18 @@ constexpr Quirk quirks[] = {
      .affected = {openmpi()},
      .repair = keep_tool_thread_level},
     {.fault = "Info keys and values have to be shorter than the standard ABI allows.",
-     .affected = {openmpi()},
+     .affected = {openmpi(), simgrid},
      .replaced = {"Info_create_env", "Info_get_string"}},
 
     // What MPI 4.0 and 4.1 added to older calls.
     {.fault = "An error without an object goes to MPI_COMM_WORLD, not to MPI_COMM_SELF.",
-     .affected = {mpich(0, 401), intel, openmpi()},
+     .affected = {mpich(0, 401), intel, openmpi(), simgrid},
      .repair = route_errors_to_self},
     {.fault = "MPI_ERRORS_ABORT is absent, or has no handler behind it.",
      .affected = {before_mpi(41)},
      .repair = supply_errors_abort},
     {.fault = "Error codes cannot be added or explained before the start and after the end.",
-     .affected = {mpich(), mvapich, intel, openmpi()},
+     .affected = {mpich(), mvapich, intel, openmpi(), simgrid},
      .repair = answer_errors_at_any_time},
     {.fault = "An error handler cannot be freed before the start.",
      .affected = {mpich(401)},
@@ -129,10 +130,10 @@ constexpr Quirk quirks[] = {
      .affected = {mpich(0, 399), intel},
      .repair = drop_hints_in_duplicates},
     {.fault = "MPI_Alloc_mem ignores mpi_minimum_memory_alignment.",
-     .affected = {mpich(0, 399), intel, openmpi(0, 499)},
+     .affected = {mpich(0, 399), intel, openmpi(0, 499), simgrid},
      .repair = align_memory},
     {.fault = "MPI_Win_allocate ignores mpi_minimum_memory_alignment.",
-     .affected = {mpich(), mvapich, intel, openmpi()},
+     .affected = {mpich(), mvapich, intel, openmpi(), simgrid},
      .repair = align_windows},
     {.fault = "MPI_Comm_split_type cannot split by resource or by process set.",
      .affected = {before_mpi(41), mvapich, intel},
@@ -188,7 +189,8 @@ Release release_of(const Table& functions, std::string_view lineage) {
   for (const auto& [vendor, format] : {std::pair{Vendor::mpich, "MPICH Version: %d.%d"},
                                        {Vendor::mvapich, "MVAPICH Version: %d.%d"},
                                        {Vendor::intel, "Intel(R) MPI Library %d.%d"},
-                                       {Vendor::openmpi, "Open MPI v%d.%d"}}) {
+                                       {Vendor::openmpi, "Open MPI v%d.%d"},
+                                       {Vendor::simgrid, "SMPI Version %d.%d"}}) {
     // IBM puts its own number in Open MPI's words.
     if (std::sscanf(text.c_str(), format, &major, &minor) == 2 &&
         text.find("Spectrum MPI") == std::string::npos)

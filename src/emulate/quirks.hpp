@@ -8,7 +8,7 @@
 
 namespace mpimux::emulate {
 
-enum class Vendor : std::uint8_t { mpich, mvapich, intel, openmpi, other };
+enum class Vendor : std::uint8_t { mpich, mvapich, intel, openmpi, simgrid, other };
 
 struct Release {
   Vendor vendor = Vendor::other;

@@ -1,4 +1,6 @@
 // Emits what only restates the tables: the public header's lists, and the same facts for C++.
+#include <map>
+
 #include "generator/emitters.hpp"
 #include "generator/text.hpp"
 
@@ -11,10 +13,11 @@ std::string vendor_value(const std::string& column) {
   std::string since = at == std::string::npos ? "0" : column.substr(at + 1);
   std::erase(since, '.');
   if (value == "-") return "{}";
-  if (value[0] != '&' && value[0] != '*')
-    return fmt::format("{{Form::number, {}, nullptr, {}}}", value, since);
-  return fmt::format("{{Form::{}, 0, \"{}\", {}}}", value[0] == '&' ? "address_of" : "stored_in",
-                     value.substr(1), since);
+  static const std::map<char, std::string> forms{
+      {'&', "address_of"}, {'*', "stored_in"}, {'!', "result_of"}, {'=', "duplicate_of"}};
+  const auto form = forms.find(value[0]);
+  if (form == forms.end()) return fmt::format("{{Form::number, {}, nullptr, {}}}", value, since);
+  return fmt::format("{{Form::{}, 0, \"{}\", {}}}", form->second, value.substr(1), since);
 }
 
 }  // namespace
@@ -63,9 +66,9 @@ std::string kind_tags(const Model& model) {
              kind.name, kind.type, kind.family_name);
     add_line(text, "  static constexpr std::array<Constant, {}> constants{{{{", kind.constants.size());
     for (const auto& constant : kind.constants) {
-      add_line(text, "    {{\"MPI_{}\", {}, {}, {}, {}, {}}},", constant.name, constant.standard,
-               vendor_value(constant.mpich), vendor_value(constant.openmpi), constant.openmpi_fortran,
-               constant.is_extension);
+      add_line(text, "    {{\"MPI_{}\", {}, {}, {}, {}, {}, {}}},", constant.name, constant.standard,
+               vendor_value(constant.mpich), vendor_value(constant.simgrid), vendor_value(constant.openmpi),
+               constant.openmpi_fortran, constant.is_extension);
     }
     text += "  }};\n};\n";
   }

@@ -136,8 +136,9 @@ Model::Model(const std::filesystem::path& source_root) {
   for (const auto& row : read_rows(source_root / "src/abi/constants.def")) {
     Constant constant;
     std::istringstream columns(row.text);
-    if (!(columns >> constant.name >> constant.standard >> constant.mpich >> constant.openmpi)) {
-      throw std::runtime_error("a constant needs four columns: " + row.text);
+    if (!(columns >> constant.name >> constant.standard >> constant.mpich >> constant.simgrid >>
+          constant.openmpi)) {
+      throw std::runtime_error("a constant needs five columns: " + row.text);
     }
     constant.is_extension = constant.name.starts_with('+');
     if (constant.is_extension) constant.name.erase(0, 1);

@@ -12,7 +12,7 @@ enum class Family { number, address, constant, handle, record, pointer, callback
 enum class Direction { in, out, inout };
 
 struct Constant {
-  std::string name, standard, mpich, openmpi;
+  std::string name, standard, mpich, simgrid, openmpi;
   int openmpi_fortran = -1;
   bool is_extension = false;
 };

@@ -15,8 +15,7 @@ struct BackEndAdapter {
   bool (*has_datatype)(MPI_Datatype predefined);
 };
 
-// `functions` are the vendor's own. For abi::Mpich and abi::OpenMpi,
-// once in a process.
+// `functions` are the vendor's own. Once in a process.
 template <class Vendor>
 BackEndAdapter adapt_back_end(const Table& functions, const VendorLibrary& library);
 

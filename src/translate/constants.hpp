@@ -20,9 +20,14 @@ inline std::intptr_t resolve(const VendorValue& value, const VendorLibrary& libr
                              std::intptr_t if_absent) {
   if (value.form == Form::absent || value.since > library.level) return if_absent;
   if (value.form == Form::number) return value.number;
-  const auto* address = static_cast<const std::intptr_t*>(library.find(value.symbol));
+  void* const address = library.find(value.symbol);
   if (address == nullptr) return if_absent;
-  return value.form == Form::address_of ? reinterpret_cast<std::intptr_t>(address) : *address;
+  if (value.form == Form::stored_in) return *static_cast<const std::intptr_t*>(address);
+  if (value.form == Form::result_of) return reinterpret_cast<std::intptr_t (*)()>(address)();
+  auto handle = reinterpret_cast<std::intptr_t>(address);
+  if (value.form == Form::duplicate_of)
+    reinterpret_cast<int (*)(void*, std::intptr_t*)>(library.find("PMPI_Type_dup"))(address, &handle);
+  return handle;
 }
 
 template <class Vendor, class Kind>

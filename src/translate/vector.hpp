@@ -20,6 +20,9 @@ int requests_outward(const From* from, To* to, int length, From old_null, To new
 // Leaves MPI_ERROR alone, but in an empty status. Reads up to one status past `from`'s end.
 int statuses_to_standard(const abi::Mpich::Status* from, MPI_Status* to, int length) noexcept;
 int statuses_to_standard(const abi::OpenMpi::Status* from, MPI_Status* to, int length) noexcept;
+inline int statuses_to_standard(const abi::SimGrid::Status* /*from*/, MPI_Status* /*to*/, int /*length*/) {
+  return 0;
+}
 
 // The same for a program that was built with MPICH. It reads no further than the end.
 int statuses_to_mpich(const abi::OpenMpi::Status* from, abi::Mpich::Status* to, int length) noexcept;

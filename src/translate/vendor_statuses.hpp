@@ -153,7 +153,7 @@ requires(path != Path::quick) class OutArray<Link, kind::Status, path, Completed
     if constexpr (ToVendor<Link>) return all(StatusLayout::opaque);
     status_layout == StatusLayout::mpich     ? all(StatusLayout::mpich)
     : status_layout == StatusLayout::openmpi ? all(StatusLayout::openmpi)
-                                             : all(StatusLayout::opaque);
+                                             : all(status_layout);
   }
 
   CallerStatus<Link>* statuses_;

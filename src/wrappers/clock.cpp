@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "common/internal_calls.hpp"
+#include "common/simulation.hpp"
 
 namespace mpimux::record {
 namespace {
@@ -46,6 +47,10 @@ std::int64_t ask(MPI_Comm comm, int parent) {
 }  // namespace
 
 Instant Instant::now() {
+  if (simulation() != nullptr) {
+    const std::uint64_t now = record::ticks();
+    return {now, static_cast<std::int64_t>(now)};
+  }
   // Of a few tries, the one that was least interrupted.
   Instant best;
   auto shortest = std::numeric_limits<std::uint64_t>::max();
@@ -60,6 +65,7 @@ Instant Instant::now() {
 }
 
 std::int64_t offset_from_rank_zero(MPI_Comm comm) {
+  if (simulation() != nullptr) return 0;
   int rank = 0;
   int size = 1;
   internal_calls.Comm_rank(comm, &rank);

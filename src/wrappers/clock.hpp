@@ -3,13 +3,20 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
+
+#include "common/simulation.hpp"
 
 namespace mpimux::record {
 
 inline std::uint64_t ticks() {
-#ifdef __x86_64__
+#ifdef MPIMUX_SIMULATED
+  // It has to advance for its rate to be known.
+  static std::uint64_t last = 0;
+  return last = std::max(last, simulation()->nanoseconds()) + 1;
+#elif defined(__x86_64__)
   return __builtin_ia32_rdtsc();
 #elif defined(__aarch64__)
   std::uint64_t now = 0;

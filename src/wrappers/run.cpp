@@ -14,6 +14,7 @@
 #include <ctime>
 #include <utility>
 
+#include "common/simulation.hpp"
 #include "core/interface.hpp"
 #include "loader/environment.hpp"
 #include "loader/failure.hpp"
@@ -99,8 +100,9 @@ bool Run::begin(const MPI_Session* session) {
   char host[HOST_NAME_MAX + 1] = {};
   gethostname(host, HOST_NAME_MAX);
   note("mpimux", kind, format::version);
-  note("rank", rank, size, host, loader::resolved("/proc/self/exe"), mpimux_back_end_library(),
-       offset_from_calendar() + loaded_.nanoseconds);
+  note("rank", rank, size, host,
+       loader::resolved(simulation() == nullptr ? "/proc/self/exe" : simulation()->program),
+       mpimux_back_end_library(), offset_from_calendar() + loaded_.nanoseconds);
   note_clocks();
   text_file_ = create(kind);
   write_line(std::exchange(waiting_, {}) + early);

@@ -32,11 +32,11 @@ class Threads {
 
  private:
   struct Pool {
-    Pool() { pthread_key_create(&key, give_back); }
     std::mutex mutex;
     std::list<Records> all;
     std::vector<Records*> free;
     pthread_key_t key{};
+    bool has_key = pthread_key_create(&key, give_back) == 0;
   };
 
   static Pool& pool() {
@@ -50,7 +50,7 @@ class Threads {
       pool().free.push_back(&pool().all.emplace_back(static_cast<int>(pool().all.size())));
     mine_ = pool().free.back();
     pool().free.pop_back();
-    pthread_setspecific(pool().key, mine_);
+    if (pool().has_key) pthread_setspecific(pool().key, mine_);
   }
 
   static void give_back(void* records) {

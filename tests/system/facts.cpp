@@ -37,7 +37,8 @@ std::string agreement(const std::string& name, std::string column, const std::st
   }
   if (name == "SESSION_NULL" && !exported.empty() && !exported.contains("PMPI_Session_init")) return {};
   if (column == "-" || (column[0] == '&' && !exported.contains(column.substr(1)))) return {};
-  if (column[0] == '&')
+  if (column[0] == '!') return {};  // only a running rank can call it
+  if (column[0] == '&' || column[0] == '=')
     return fmt::format("(void*)MPI_{} == dlsym(RTLD_DEFAULT, \"{}\")", name, column.substr(1));
   if (column[0] == '*')
     return fmt::format("(void*)MPI_{} == *(void**)dlsym(RTLD_DEFAULT, \"{}\")", name, column.substr(1));
@@ -128,6 +129,18 @@ TEST_CASE("each vendor's constants and status layout equal its header's") {
   }
 }
 
+TEST_CASE("SimGrid's constants and status layout equal its header's") {
+  const auto simulator = loader::find_simulator();
+  if (!simulator) SKIP("SimGrid is not installed");
+  Words conditions = constant_conditions(&generator::Constant::simgrid, "", exports_of(simulator->library));
+  // Its header has these for C++ only.
+  std::erase_if(conditions, [](const std::string& each) { return has(each, "MPI_CXX_"); });
+  CHECK(conditions.size() > 200);
+  conditions.emplace_back(
+      "sizeof(MPI_Status) == 20 && offsetof(MPI_Status, count) == 12 && MPI_BOTTOM == (void*)-111");
+  check_conditions("smpi/smpi.h", conditions, {simulator->library});
+}
+
 TEST_CASE("no vendor's strings or buffer overhead are longer than the standard's") {
   for (const auto& constant : model().kind("Int").constants) {
     if (!constant.name.starts_with("MAX_") && constant.name != "BSEND_OVERHEAD") continue;
@@ -163,7 +176,7 @@ TEST_CASE("mpi.h is clean in old and new C and C++, and its constants are consta
 
 TEST_CASE("a folder includes only those before it, and translate and emulate do not know each other") {
   const Words folders{"loader", "dispatch", "abi",      "common", "requests", "translate", "emulate",
-                      "core",   "fronts",   "wrappers", "report", "cli",      "generator"};
+                      "core",   "fronts",   "wrappers", "report", "cli",      "simulate",  "generator"};
   const auto place_of = [&](const std::string& folder) {
     return std::find(folders.begin(), folders.end(), folder) - folders.begin();
   };

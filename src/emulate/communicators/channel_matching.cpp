@@ -23,8 +23,8 @@ Channel::Channel(MPI_Comm comm, int peer, int tag, bool sends) : comm_(comm), se
   if (peer == MPI_PROC_NULL) return;
   if (!has_channels(comm)) {
     refuse(
-        "on this back end, the call works only among processes that were started together. Use one with MPI "
-        "4.",
+        "on this back end, the call works only among real processes that were started together. Use one with "
+        "MPI 4.",
         MPI_ERR_UNSUPPORTED_OPERATION, comm);
   }
   const auto record = record_of(comm);

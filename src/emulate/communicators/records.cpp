@@ -26,7 +26,9 @@ struct Records {
 
 LateRoute following_sessions;
 
+// A simulation would count the messages that make a carrier.
 bool needs_channels() {
+  if (surroundings().release.vendor == Vendor::simgrid) return false;
   return (lacks(with_emulation.Psend_init) || lacks(with_emulation.Gatherv_init_c)) &&
          !lacks(with_emulation.Comm_dup);
 }

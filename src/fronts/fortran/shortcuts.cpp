@@ -11,7 +11,7 @@ namespace {
 Forms general, shortcuts;
 
 void connect(const core::Connection& connection) {
-  if (connection.abi == loader::Abi::standard) return;
+  if (connection.abi != loader::Abi::mpich && connection.abi != loader::Abi::openmpi) return;
   for (const Function function : all_functions)
     standard_stubs[function] = core::standard_stub(function, false);
   connection.abi == loader::Abi::mpich ? fill_shortcuts<abi::Mpich>(connection, shortcuts)

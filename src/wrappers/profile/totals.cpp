@@ -105,6 +105,8 @@ void write_totals() {
 }
 
 void print_summary() {
+  // Its reductions would count in the simulated time.
+  if (simulation() != nullptr) return;
   const double seconds_per_tick = run().nanoseconds_per_tick() / 1e9;
   std::vector<FunctionTotals> mine(function_count);
   const Site* costliest = nullptr;
