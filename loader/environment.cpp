@@ -39,6 +39,11 @@ Setting setting(const char* name) {
   return site().find(name).value_or(given);
 }
 
+std::string output_folder() {
+  const auto output = setting(variable::output);
+  return output.empty() ? "." : output.value;
+}
+
 bool is_under_memcheck() {
   return setting("LD_PRELOAD").value.find("vgpreload_memcheck") != std::string::npos;
 }

@@ -18,13 +18,14 @@ inline constexpr const char* debug = "MPIMUX_DEBUG";
 inline constexpr const char* check_launcher = "MPIMUX_CHECK_LAUNCHER";
 inline constexpr const char* output = "MPIMUX_OUTPUT";
 inline constexpr const char* trace_limit = "MPIMUX_TRACE_LIMIT";
+inline constexpr const char* suppressions = "MPIMUX_SUPPRESSIONS";
 inline constexpr const char* names = "MPIMUX_NAMES";
 inline constexpr const char* site_file = "MPIMUX_CONFIG";
 inline constexpr const char* evidence = "MPIMUX_EVIDENCE";
 
 // Those that a site's file may set.
-inline constexpr const char* of_a_site[] = {back_end, search_path, names,          wrappers, preload,
-                                            output,   trace_limit, check_launcher, debug};
+inline constexpr const char* of_a_site[] = {back_end, search_path, names,        wrappers,       preload,
+                                            output,   trace_limit, suppressions, check_launcher, debug};
 }  // namespace variable
 
 // A value, and where it came from: a variable, the site's file or a command-line option.
@@ -51,6 +52,9 @@ const char* raw_variable(const char* name);
 
 // The names of those that are set and begin with this.
 std::vector<std::string> variables_beginning(std::string_view prefix);
+
+// Under which the built-in wrappers make a folder for each run.
+std::string output_folder();
 
 // Whether Valgrind's Memcheck runs this process.
 bool is_under_memcheck();

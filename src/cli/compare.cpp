@@ -19,15 +19,10 @@ void add_run(report::Comparison& comparison, const std::string& label, const std
   comparison.add(label, recording, summary);
 }
 
-std::string output_folder() {
-  const auto output = loader::setting(loader::variable::output);
-  return output.empty() ? "." : output.value;
-}
-
 std::set<std::string> recorded_runs() {
   std::set<std::string> folders;
   std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(output_folder(), ignored)) {
+  for (const auto& entry : std::filesystem::directory_iterator(loader::output_folder(), ignored)) {
     const std::string name = entry.path().filename();
     if (name.starts_with("mpimux-profile-") || name.starts_with("mpimux-trace-"))
       folders.insert(entry.path());

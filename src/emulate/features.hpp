@@ -38,6 +38,7 @@ void free_handlers_at_any_time();
 void gather_on_one_rank();
 void keep_queried_statuses();
 void keep_tool_thread_level();
+void name_duplicated_datatypes();
 void name_null_handles();
 void order_repeated_neighbours();
 void prepare_parent_groups();

@@ -47,7 +47,16 @@ struct Shape {
 
 std::unordered_map<MPI_Datatype, Shape> shapes;
 
-MPI_Datatype predefined(const char* symbol) { return simgrid->find<MPI_Datatype>(symbol); }
+struct Predefined {
+  MPI_Datatype null, byte, lower_bound, upper_bound;
+};
+
+const Predefined& predefined() {
+  const auto find = [](const char* symbol) { return simgrid->find<MPI_Datatype>(symbol); };
+  static const Predefined all{find("smpi_MPI_DATATYPE_NULL"), find("smpi_MPI_BYTE"), find("smpi_MPI_LB"),
+                              find("smpi_MPI_UB")};
+  return all;
+}
 
 Shape& shape_of(MPI_Datatype type) {
   const auto [entry, is_new] = shapes.try_emplace(type);
@@ -103,22 +112,9 @@ Shape shape_for(std::vector<Block> blocks, bool is_padded) {
   return shape;
 }
 
-void hold(MPI_Datatype type) { ++shape_of(type).references; }
-
-// SimGrid's own reference is given up with the last of these.
-int release(MPI_Datatype type) {
-  if (!is_derived(type) || --shape_of(type).references > 0) return MPI_SUCCESS;
-  MPI_Datatype handle = type;
-  const int code = simgrid->raising.Type_free(&handle);
-  const Shape shape = std::move(shapes.extract(type).mapped());
-  for (const Block& block : shape.blocks) release(block.type);
-  std::ranges::for_each(shape.recipe.types, release);
-  return code;
-}
-
 void keep(MPI_Datatype type, Shape shape, Recipe recipe) {
-  for (const Block& block : shape.blocks) hold(block.type);
-  std::ranges::for_each(recipe.types, hold);
+  for (const Block& block : shape.blocks) hold_datatype(block.type);
+  std::ranges::for_each(recipe.types, hold_datatype);
   shape.recipe = std::move(recipe);
   shape.references = 1;
   shapes[type] = std::move(shape);
@@ -129,12 +125,13 @@ int make(Shape shape, Recipe recipe, MPI_Datatype* result) {
   // With a derived part, SimGrid does not turn a structure without gaps into plain characters.
   static auto* const derived = [] {
     MPI_Datatype made = nullptr;
-    simgrid->quiet.Type_contiguous(1, predefined("smpi_MPI_BYTE"), &made);
+    simgrid->quiet.Type_contiguous(1, predefined().byte, &made);
     return made;
   }();
+  // The bounds are empty too, or MPI_Accumulate would apply its operator to them.
   std::vector<Block> blocks{{0, 0, derived},
-                            {1, shape.bounds.lower, predefined("smpi_MPI_LB")},
-                            {1, shape.bounds.upper, predefined("smpi_MPI_UB")}};
+                            {0, shape.bounds.lower, predefined().lower_bound},
+                            {0, shape.bounds.upper, predefined().upper_bound}};
   blocks.insert(blocks.end(), shape.blocks.begin(), shape.blocks.end());
   blocks.push_back({0, shape.bounds.extent(), derived});
   std::vector<int> lengths;
@@ -151,7 +148,7 @@ int make(Shape shape, Recipe recipe, MPI_Datatype* result) {
   return code;
 }
 
-bool is_null(MPI_Datatype type) { return type == nullptr || type == predefined("smpi_MPI_DATATYPE_NULL"); }
+bool is_null(MPI_Datatype type) { return type == nullptr || type == predefined().null; }
 
 // `block` gives each of `count`, and may take the datatypes of the recipe for valid.
 template <class NthBlock>
@@ -194,12 +191,12 @@ int subarray(int dimensions, const int* sizes, const int* subsizes, const int* s
   Recipe recipe{
       MPI_COMBINER_SUBARRAY, listed({dimensions}, dimensions, {sizes, subsizes, starts}), {}, {type}};
   recipe.integers.push_back(order);
-  hold(type);
+  hold_datatype(type);
   for (int step = 0; step < dimensions; ++step) {
     const int i = is_c ? dimensions - 1 - step : step;
     const Block row{subsizes[i], starts[i] * extent_of(type), type};
     const int code = make(resized(shape_for({row}, false), 0, sizes[i] * extent_of(type)), recipe, result);
-    release(std::exchange(type, *result));
+    release_datatype(std::exchange(type, *result));
     if (code != MPI_SUCCESS) return code;
   }
   return MPI_SUCCESS;
@@ -291,7 +288,7 @@ void replace_constructors(Table& functions) {
   };
   functions.Type_free = [](Type* type) {
     if (type == nullptr || is_null(*type) || !is_derived(*type)) return raise_error(MPI_ERR_TYPE);
-    return release(std::exchange(*type, predefined("smpi_MPI_DATATYPE_NULL")));
+    return release_datatype(std::exchange(*type, predefined().null));
   };
 }
 
@@ -336,8 +333,9 @@ MPI_Count bytes_in(MPI_Count elements, MPI_Datatype type) {
 template <class Count>
 int set_elements(MPI_Status* status, MPI_Datatype type, Count count) {
   if (is_null(type)) return raise_error(MPI_ERR_TYPE);
-  if (status == nullptr || !std::in_range<int>(bytes_in(count, type))) return raise_error(MPI_ERR_ARG);
-  reinterpret_cast<abi::SimGrid::Status*>(status)->count = static_cast<int>(bytes_in(count, type));
+  const MPI_Count bytes = bytes_in(count, type);
+  if (status == nullptr || !std::in_range<int>(bytes)) return raise_error(MPI_ERR_ARG);
+  reinterpret_cast<abi::SimGrid::Status*>(status)->count = static_cast<int>(bytes);
   return MPI_SUCCESS;
 }
 
@@ -376,7 +374,7 @@ void replace_queries(Table& functions) {
     std::ranges::copy(recipe.integers, integers);
     std::ranges::copy(recipe.addresses, addresses);
     std::ranges::copy(recipe.types, types);
-    std::ranges::for_each(recipe.types, hold);
+    std::ranges::for_each(recipe.types, hold_datatype);
     return MPI_SUCCESS;
   };
 }
@@ -386,8 +384,19 @@ void replace_queries(Table& functions) {
 MPI_Count size_of(MPI_Datatype type) { return shape_of(type).size; }
 
 bool is_derived(MPI_Datatype type) { return shape_of(type).recipe.combiner != MPI_COMBINER_NAMED; }
-void hold_datatype(MPI_Datatype type) { hold(type); }
-void release_datatype(MPI_Datatype type) { release(type); }
+
+void hold_datatype(MPI_Datatype type) { ++shape_of(type).references; }
+
+// SimGrid's own reference is given up with the last of these.
+int release_datatype(MPI_Datatype type) {
+  if (!is_derived(type) || --shape_of(type).references > 0) return MPI_SUCCESS;
+  MPI_Datatype handle = type;
+  const int code = simgrid->raising.Type_free(&handle);
+  const Shape shape = std::move(shapes.extract(type).mapped());
+  for (const Block& block : shape.blocks) release_datatype(block.type);
+  std::ranges::for_each(shape.recipe.types, release_datatype);
+  return code;
+}
 
 void replace_datatypes(Table& functions) {
   replace_constructors(functions);

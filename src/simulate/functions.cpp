@@ -60,19 +60,39 @@ Argument with_bottom(Argument argument) {
   return argument;
 }
 
-// SimGrid counts a message's bytes in an int.
-void check_size(Function /*function*/, const auto&... /*arguments*/) {}
-template <class Void>
-void check_size(Function function, Void* const& buffer, const int& count, const MPI_Datatype& type,
-                const auto&... /*rest*/) {
-  if (count < 2 || type == nullptr || reinterpret_cast<std::intptr_t>(buffer) == SimGrid::in_place) return;
-  // A receive may have room to spare, and a scatter ignores these on most ranks.
-  const std::string_view name = mpi_name(function);
-  if (name.find("ecv") == std::string_view::npos || name.starts_with("MPI_Send")) {
-    if (name.find("catter") == std::string_view::npos && size_of(type) * count > INT_MAX)
-      end_job(
-          1, fmt::format("{} is given 2 GiB or more, which SimGrid cannot send. Use a smaller input.", name));
-  }
+// SimGrid counts the bytes of a message in an int.
+void check_size(int count, MPI_Datatype type) {
+  MPI_Count size = 0;
+  simgrid->quiet.Type_size_x(type, &size);
+  if (size * count > INT_MAX)
+    end_job(1, "a rank moves 2 GiB or more at once, which SimGrid cannot do. Use a smaller input.");
+}
+
+// All data of every call go through two functions inside SimGrid: one makes a message, and one copies.
+void watch_sizes() {
+  static constexpr std::string_view
+      making = "_ZN7simgrid4smpi7RequestC1EPKviPNS0_8DatatypeElliPNS0_4CommEjPNS0_2OpE",
+      copying = "_ZN7simgrid4smpi8Datatype4copyEPKviPS1_PviS4_";
+  using Make = void (*)(void*, const void*, int, MPI_Datatype, long, long, int, MPI_Comm, unsigned, MPI_Op);
+  using Copy = int (*)(const void*, int, MPI_Datatype, void*, int, MPI_Datatype);
+  const Make make = [](void* request, const void* buffer, int count, MPI_Datatype type, long source,
+                       long destination, int tag, MPI_Comm comm, unsigned flags, MPI_Op op) {
+    static const auto original = simgrid->find<Make>(making.data());
+    // A receive may have room to spare.
+    constexpr unsigned sends = 4;
+    if ((flags & sends) != 0) check_size(count, type);
+    original(request, buffer, count, type, source, destination, tag, comm, flags, op);
+  };
+  const Copy copy = [](const void* from, int count, MPI_Datatype type, void* to, int room,
+                       MPI_Datatype type_of_room) {
+    static const auto original = simgrid->find<Copy>(copying.data());
+    if (room > 0) check_size(count, type);
+    if (room > 0) check_size(room, type_of_room);
+    return original(from, count, type, to, room, type_of_room);
+  };
+  simgrid->library.rebind([&](std::string_view name) {
+    return name == making ? address_of(make) : name == copying ? address_of(copy) : nullptr;
+  });
 }
 
 // SimGrid's scans and nonblocking reductions combine the parts out of order, or without regard to gaps.
@@ -108,10 +128,10 @@ Rank& calling_rank(Function function) {
 template <Function function, class Result, class... Arguments>
 Result call(Arguments... arguments) {
   constexpr bool has_buffers = takes<MPI_Datatype, Arguments...> || takes<const MPI_Datatype*, Arguments...>;
-  constexpr bool moves_data = has_buffers && (takes<MPI_Comm, Arguments...> || takes<MPI_Win, Arguments...>);
+  [[maybe_unused]] constexpr bool moves_data =
+      has_buffers && (takes<MPI_Comm, Arguments...> || takes<MPI_Win, Arguments...>);
   constexpr bool makes_request = takes<MPI_Request*, Arguments...> && std::is_same_v<Result, int>;
   Rank& rank = calling_rank(function);
-  if constexpr (moves_data) check_size(function, arguments...);
   constexpr bool is_scan = function == Function::Scan || function == Function::Exscan;
   if constexpr ((makes_request || is_scan) && takes<MPI_Op, Arguments...> && takes<MPI_Comm, Arguments...>) {
     const std::tuple given(arguments...);
@@ -147,9 +167,11 @@ void* entry_for(decltype(Table::Pcontrol) /*signature*/) {
 Table functions_for_ranks() {
   for (const Function function : all_functions)
     repaired[function] = is_stub(function) ? nullptr : simgrid->raising[function];
+  watch_sizes();
   repair_functions(repaired);
   replace_datatypes(repaired);
   replace_requests(repaired);
+  separate_shared_objects(repaired);
   Table functions{};
 #define MPIMUX_FUNCTION(name) functions[Function::name] = entry_for<Function::name>(functions.name);
 #include "generated/functions.inc"

@@ -11,6 +11,7 @@ Table functions_for_ranks();
 void repair_functions(Table& functions);
 void replace_datatypes(Table& functions);
 void replace_requests(Table& functions);
+void separate_shared_objects(Table& functions);
 
 // For the request of a collective or of a one-sided call, which may be null.
 MPI_Request adopt_request(MPI_Request inner);
@@ -23,6 +24,6 @@ MPI_Count size_of(MPI_Datatype type);
 bool is_derived(MPI_Datatype type);
 // Keep it usable though the program has freed it.
 void hold_datatype(MPI_Datatype type);
-void release_datatype(MPI_Datatype type);
+int release_datatype(MPI_Datatype type);
 
 }  // namespace mpimux::simulate

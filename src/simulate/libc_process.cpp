@@ -42,11 +42,16 @@ MPIMUX_IN_PLACE_OF(on_exit, int, void (*handler)(int, void*), void* argument) {
 MPIMUX_IN_PLACE_OF(dlopen, void*, const char* name, int flags) try {
   Rank* rank = current_rank();
   if (rank == nullptr) return MPIMUX_REAL(dlopen)(name, flags);
-  const Module* module = [&] {
+  const Module* module = rank->copies[rank->program].module;
+  if (name != nullptr) {
     const ScopedValue busy(rank->is_in_simulator, true);
-    return name == nullptr ? rank->copies[rank->program].module : module_named(name);
-  }();
-  if (module == nullptr) return MPIMUX_REAL(dlopen)(name, flags);
+    const auto caller = std::ranges::find_if(
+        rank->copies,
+        [place = __builtin_return_address(0)](const Copy& copy) { return copy.contains(place); });
+    const std::string file = file_for_dlopen(name, caller == rank->copies.end() ? *module : *caller->module);
+    module = module_named(file);
+    if (module == nullptr) return MPIMUX_REAL(dlopen)(file.c_str(), flags);
+  }
   const bool is_loaded = std::ranges::count(rank->copies, module, &Copy::module) != 0;
   return is_loaded || (flags & RTLD_NOLOAD) == 0 ? rank->open(*module) : nullptr;
 } catch (const std::runtime_error& error) {

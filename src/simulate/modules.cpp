@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <regex>
 #include <set>
 
 #include "cli/fronts.hpp"
+#include "loader/environment.hpp"
 #include "loader/failure.hpp"
 #include "loader/files.hpp"
 #include "loader/identify.hpp"
@@ -159,13 +161,32 @@ const Module& prepare_program(const std::string& path, const cli::Words& further
   return program;
 }
 
+// The dynamic linker's own search would start from the simulator, and load what it finds.
+std::string file_for_dlopen(const std::string& name, const Module& caller) {
+  if (name.find('/') != std::string::npos || !front_for(name).empty()) return name;
+  if (!path_by_name[name].empty()) return path_by_name[name];
+  const auto run_path = [&](Elf64_Sxword tag) {
+    const std::string folders = loader::listed(caller.image.elf.strings(tag), std::identity{}, ":");
+    return std::regex_replace(folders, std::regex(R"(\$ORIGIN|\$\{ORIGIN\})"),
+                              loader::parent_of(caller.image.path), std::regex_constants::format_sed);
+  };
+  const loader::Setting folders{
+      "", loader::concat(run_path(DT_RPATH), ":", loader::setting("LD_LIBRARY_PATH").value, ":",
+                         run_path(DT_RUNPATH))};
+  for (const std::string& folder : folders.items()) {
+    if (loader::exists(folder + "/" + name)) return path_by_name[name] = folder + "/" + name;
+  }
+  // In the system's folders or in its cache. That copy stays unused if the library turns out to be a module.
+  void* const shared = dlopen(name.c_str(), RTLD_LAZY);
+  return shared == nullptr ? name : path_by_name[name] = Library(shared).path();
+}
+
 const Module* module_named(const std::string& name) {
   static std::map<std::string, const Module*> known;
   if (const auto found = known.find(name); found != known.end()) return found->second;
   std::string path = front_for(name);
   const bool is_front = !path.empty();
   if (!is_front && name.find('/') != std::string::npos) path = loader::resolved(name);
-  if (path.empty() && path_by_name.contains(name)) path = loader::resolved(path_by_name[name]);
   const std::string own_folder = loader::parent_of(cli::own_program());
   if (loader::parent_of(path) == own_folder + "/wrappers")
     path = own_folder + "/simulated/" + loader::name_in(path);

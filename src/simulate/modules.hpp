@@ -17,7 +17,10 @@ struct Module {
 // `further` are the names of libraries that are to be modules though they use no MPI.
 const Module& prepare_program(const std::string& path, const cli::Words& further);
 
-// What a rank's dlopen of that name means. Null for a library that all ranks share.
+// The file that dlopen finds by that name, when `caller` calls it. The name itself if there is none.
+std::string file_for_dlopen(const std::string& name, const Module& caller);
+
+// What a rank's dlopen of that file means. Null for a library that all ranks share.
 const Module* module_named(const std::string& name);
 
 struct Copy {

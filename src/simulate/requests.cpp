@@ -19,6 +19,11 @@ using Status = abi::SimGrid::Status;
 constexpr int no_rank = simgrid_value<kind::Rank>(MPI_PROC_NULL),
               any_tag = simgrid_value<kind::Tag>(MPI_ANY_TAG);
 constexpr Status empty_status{simgrid_value<kind::Rank>(MPI_ANY_SOURCE), any_tag, MPI_SUCCESS, 0, 0};
+constexpr Status cancelled_status = [] {
+  Status status = empty_status;
+  status.cancelled = 1;
+  return status;
+}();
 
 MPI_Status* as_standard(Status& status) { return reinterpret_cast<MPI_Status*>(&status); }
 
@@ -242,6 +247,20 @@ int start_all(int count, MPI_Request* requests) {
   });
 }
 
+// Ends a receive, unless a message has matched it. SimGrid's MPI_Cancel would drop a message that is on its
+// way, and lets other ranks run first. Only the receive's activity knows, and only a member leads to that.
+bool withdraw(MPI_Request& receive) {
+  static const auto state_of =
+      simgrid->find<const char* (*)(void*)>("_ZNK7simgrid6kernel8activity12ActivityImpl13get_state_strEv");
+  static const auto cancel = simgrid->find<void (*)(MPI_Request)>("_ZN7simgrid4smpi7Request6cancelEv");
+  constexpr std::size_t word_of_activity = 17;  // in version 3.32, with 64 bits
+  if (std::string_view(state_of(reinterpret_cast<void**>(receive)[word_of_activity])) != "WAITING")
+    return false;
+  cancel(receive);
+  simgrid->quiet.Wait(&receive, nullptr);
+  return true;
+}
+
 void replace_lifetime(Table& functions) {
   functions.Startall = start_all;
   functions.Start = [](MPI_Request* request) { return start_all(1, request); };
@@ -249,11 +268,11 @@ void replace_lifetime(Table& functions) {
     if (handle == nullptr || *handle == nullptr) return raise_error(MPI_ERR_REQUEST);
     Request& request = *own(*handle);
     if (request.cancel) return request.cancel(request.state == State::complete ? 1 : 0);
-    if (request.sort != Request::Sort::receive || request.is_over(false)) return MPI_SUCCESS;
-    // It would also drop a message that has been matched, and is on its way.
-    end_job(
-        1,
-        "a rank cancels a receive, which SimGrid cannot do safely. End the receive with a message instead.");
+    if (request.sort == Request::Sort::receive && !request.is_over(false) && withdraw(request.inner)) {
+      request.status = cancelled_status;
+      request.note_completion();
+    }
+    return MPI_SUCCESS;
   };
   functions.Request_free = [](MPI_Request* handle) {
     if (handle == nullptr || *handle == nullptr) return raise_error(MPI_ERR_REQUEST);

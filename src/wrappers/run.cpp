@@ -31,15 +31,11 @@ bool make_folders(const std::string& path) {
   return make_folders(loader::parent_of(path)) && (mkdir(path.c_str(), 0777) == 0 || errno == EEXIST);
 }
 
-std::string output_folder() {
-  const auto output = loader::setting(loader::variable::output);
-  return output.empty() ? "." : output.value;
-}
-
 // Returns a folder that has no file `taken`, or a new one if that is empty. Or nothing, with errno set.
 std::string make_run_folder(const std::string& name, const std::string& taken) {
-  if (!make_folders(output_folder())) return {};
-  const std::string stem = concat(loader::resolved(output_folder()), "/mpimux-", Run::kind, "-", name);
+  if (!make_folders(loader::output_folder())) return {};
+  const std::string stem =
+      concat(loader::resolved(loader::output_folder()), "/mpimux-", Run::kind, "-", name);
   for (int copy = 1;; ++copy) {
     std::string path = copy == 1 ? stem : concat(stem, "-", std::to_string(copy));
     if (mkdir(path.c_str(), 0777) == 0) return path;
@@ -204,7 +200,7 @@ void Run::report_failure() {
   if (comm != MPI_COMM_NULL) internal_calls.Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, comm);
   if (error == 0 || std::exchange(error_reported_, true) || rank != 0) return;
   loader::report(concat("cannot write all of the ", kind, " under ",
-                        folder_.empty() ? output_folder() : folder_, ": ", cause_text(error),
+                        folder_.empty() ? loader::output_folder() : folder_, ": ", cause_text(error),
                         ". The job is not affected. ",
                         error == reached_limit ? "MPIMUX_TRACE_LIMIT sets another limit."
                                                : "MPIMUX_OUTPUT names another folder."));

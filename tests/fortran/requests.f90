@@ -24,7 +24,7 @@ contains
     call test_restarts(1)
     call test_restarts(2)
     call test_restarts(21)
-    call test_far
+    if (.not. is_left_out('so many requests that matching them takes minutes')) call test_far
     call test_error_in_status
   end subroutine
 

@@ -16,7 +16,7 @@ contains
     call test_attributes
     call test_many_attributes
     call test_errors
-    call test_files
+    if (.not. is_left_out('files')) call test_files
     call test_strings
     call test_topologies
     call test_many_handles
@@ -215,6 +215,7 @@ contains
     call MPI_Cart_get(comm, 2, dims, periods, coords, e)
     call check(all(periods .eqv. [.false., .true.]), 'arrays of logicals')
     call MPI_Comm_free(comm, e)
+    if (is_left_out('graphs')) return
     call MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 1, [left], MPI_UNWEIGHTED, 1, [right], MPI_UNWEIGHTED, &
       MPI_INFO_NULL, .false., comm, e)
     call MPI_Dist_graph_neighbors_count(comm, inward, outward, weighted, e)

@@ -197,10 +197,12 @@ contains
     integer :: length
     character(len=4) :: value
     logical :: found
-    call MPI_Type_contiguous(5000000000_MPI_COUNT_KIND, MPI_BYTE, huge_type)
-    call MPI_Type_size(huge_type, size)
-    call check(size == 5000000000_MPI_COUNT_KIND, 'large counts')
-    call MPI_Type_free(huge_type)
+    if (.not. is_left_out('a datatype of 5 GB')) then
+      call MPI_Type_contiguous(5000000000_MPI_COUNT_KIND, MPI_BYTE, huge_type)
+      call MPI_Type_size(huge_type, size)
+      call check(size == 5000000000_MPI_COUNT_KIND, 'large counts')
+      call MPI_Type_free(huge_type)
+    end if
 
     call MPI_Info_create(info)
     call MPI_Info_set(info, 'key', 'abcdef')

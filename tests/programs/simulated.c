@@ -25,6 +25,29 @@ static void let_others_run(void) { MPI_Barrier(MPI_COMM_WORLD); }
 
 static void say_goodbye(void) { printf("goodbye from %d\n", own - 7); }
 
+static int copy_attribute(MPI_Comm comm, int keyval, void* state, void* value, void* copy, int* flag) {
+  (void)comm, (void)keyval, (void)state;
+  *(void**)copy = value;
+  *flag = ++*(int*)value;
+  return MPI_SUCCESS;
+}
+
+static void keep_attribute_and_name(void) {
+  static int copies;
+  char names[2][MPI_MAX_OBJECT_NAME];
+  int number = 0;
+  MPI_Comm copy;
+  MPI_Comm_create_keyval(copy_attribute, MPI_COMM_NULL_DELETE_FN, &number, NULL);
+  MPI_Comm_set_attr(MPI_COMM_WORLD, number, &copies);
+  snprintf(names[0], sizeof names[0], "world of %d", rank);
+  MPI_Comm_set_name(MPI_COMM_WORLD, names[0]);
+  let_others_run();
+  MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+  let_others_run();
+  MPI_Comm_get_name(MPI_COMM_WORLD, names[1], &number);
+  REQUIRE(copies == 1 && strcmp(names[0], names[1]) == 0);
+}
+
 static void keep_state(int argc, char** argv) {
   char letters[8] = "";
   char words[] = "one two";
@@ -43,6 +66,8 @@ static void keep_state(int argc, char** argv) {
   REQUIRE(own == 7 + rank);
   REQUIRE(rand() == first); /* NOLINT(cert-msc30-c,cert-msc50-cpp) */
   REQUIRE(strtok(NULL, " ") == word + 4);
+
+  keep_attribute_and_name();
 
   char folder[32];
   char path[4096];
@@ -103,6 +128,23 @@ static void print_digest(const char* name, MPI_Datatype type, const unsigned cha
            (long)bounds[3], digest);
 }
 
+static void move_through_window(MPI_Datatype type, unsigned char* from, unsigned char* to) {
+  enum { origin = 100 };
+  MPI_Win win;
+  MPI_Win_create(to, (MPI_Aint)size * area, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+  MPI_Win_fence(0, win);
+  MPI_Put(from + origin, 2, type, (rank + 1) % size, origin + 16, 2, type, win);
+  MPI_Win_fence(0, win);
+  print_digest("put", type, to);
+  MPI_Win_fence(0, win);
+  MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+  MPI_Win_lock(MPI_LOCK_SHARED, (rank + 1) % size, 0, win);
+  MPI_Get(from + origin, 3, type, (rank + 1) % size, origin, 3, type, win);
+  MPI_Win_unlock((rank + 1) % size, win);
+  print_digest("get", type, from);
+  MPI_Win_free(&win);
+}
+
 static void move_with(MPI_Datatype type) {
   enum { origin = 100 };
   unsigned char* from = malloc((size_t)size * area);
@@ -127,6 +169,7 @@ static void move_with(MPI_Datatype type) {
   print_digest("scatter", type, to);
   MPI_Bcast(rank == 0 ? from + origin : to + origin, 3, type, 0, MPI_COMM_WORLD);
   print_digest("bcast", type, to);
+  move_through_window(type, from, to);
   for (int i = 0; i < 2; i++) MPI_Request_free(requests + i);
   free(from);
   free(to);
@@ -196,6 +239,86 @@ static void reduce(void) {
   }
 }
 
+/* For a datatype of the second and the fourth of five numbers. */
+static void add_with_gaps(void* in, void* inout, int* count,
+                          MPI_Datatype* type) { /* NOLINT(readability-non-const-parameter) */
+  (void)type;
+  for (int i = 0; i < 5 * *count; i++) {
+    if (i % 5 % 2 == 1) ((int*)inout)[i] += ((int*)in)[i];
+  }
+}
+
+static int parts[area], sums[area];
+
+static void show_sums(const char* name, MPI_Datatype type) {
+  print_digest(name, type, (unsigned char*)sums);
+  for (int i = 0; i < area; i++) parts[i] = sums[i] = 1 + rank * 7 + i;
+}
+
+static void reduce_with_gaps(void) {
+  const int counts[] = {2, 1, 3};
+  MPI_Comm world = MPI_COMM_WORLD;
+  MPI_Datatype inner;
+  MPI_Datatype type;
+  MPI_Op op;
+  MPI_Win win;
+  MPI_Type_indexed(2, (int[]){1, 1}, (int[]){1, 3}, MPI_INT, &inner);
+  MPI_Type_create_resized(inner, 0, 5 * sizeof(int), &type);
+  MPI_Type_commit(&type);
+  show_sums("start", type);
+  for (int way = 0; way < 4; way++) {
+    const void* from = way % 2 == 0 ? parts : MPI_IN_PLACE;
+    MPI_Op_create(add_with_gaps, way < 2, &op);
+    show_sums("reduce", (MPI_Reduce(rank == 1 ? from : parts, sums, 4, type, op, 1, world), type));
+    show_sums("allreduce", (MPI_Allreduce(from, sums, 4, type, op, world), type));
+    show_sums("reduce_scatter", (MPI_Reduce_scatter(parts, sums, counts, type, op, world), type));
+    show_sums("reduce_scatter_block", (MPI_Reduce_scatter_block(parts, sums, 2, type, op, world), type));
+    show_sums("reduce_local", (MPI_Reduce_local(parts, sums, 3, type, op), type));
+    MPI_Op_free(&op);
+  }
+  MPI_Win_create(sums, sizeof sums, sizeof(int), MPI_INFO_NULL, world, &win);
+  MPI_Win_fence(0, win);
+  MPI_Accumulate(parts, 3, type, 1, 0, 3, type, MPI_SUM, win);
+  MPI_Accumulate(parts, 4, MPI_INT, 1, 20, 2, type, MPI_SUM, win);
+  MPI_Accumulate(parts, 2, type, 1, 40, 4, MPI_INT, MPI_SUM, win);
+  MPI_Win_fence(0, win);
+  show_sums("accumulate", type);
+  MPI_Win_free(&win);
+}
+
+/* A receive can be cancelled until a message has matched it. */
+static void cancel_receives(void) {
+  static char message[1 << 20];
+  MPI_Request request;
+  MPI_Status status;
+  int is_cancelled = 0;
+  MPI_Irecv(message, 1, MPI_CHAR, MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, &request);
+  MPI_Cancel(&request);
+  MPI_Wait(&request, &status);
+  MPI_Test_cancelled(&status, &is_cancelled);
+  REQUIRE(is_cancelled);
+  let_others_run();
+  if (rank == 0) {
+    message[0] = 'm';
+    MPI_Send(message, sizeof message, MPI_CHAR, 1, 1, MPI_COMM_WORLD);
+    return;
+  }
+  MPI_Probe(0, 1, MPI_COMM_WORLD, &status);
+  MPI_Irecv(message, sizeof message, MPI_CHAR, 0, 1, MPI_COMM_WORLD, &request);
+  MPI_Cancel(&request);
+  MPI_Wait(&request, &status);
+  MPI_Test_cancelled(&status, &is_cancelled);
+  REQUIRE(!is_cancelled && message[0] == 'm');
+}
+
+static void scatter_too_much(void) {
+  const int count = 1 << 28;
+  double* numbers = calloc((size_t)size * count, sizeof(double));
+  MPI_Scatter(numbers, count, MPI_DOUBLE, rank == 0 ? MPI_IN_PLACE : numbers, count, MPI_DOUBLE, 0,
+              MPI_COMM_WORLD);
+  free(numbers);
+}
+
 static void* call_from_thread(void* unused) {
   let_others_run();
   return unused;
@@ -219,6 +342,9 @@ int main(int argc, char** argv) {
 #endif
   if (strcmp(scene, "datatypes") == 0) use_datatypes();
   if (strcmp(scene, "reductions") == 0) reduce();
+  if (strcmp(scene, "gaps") == 0) reduce_with_gaps();
+  if (strcmp(scene, "cancel") == 0) cancel_receives();
+  if (strcmp(scene, "huge") == 0) scatter_too_much();
   if (strcmp(scene, "deadlock") == 0) wait_for_ever();
   if (strcmp(scene, "abort") == 0 && rank == 1) MPI_Abort(MPI_COMM_WORLD, 3);
   if (strcmp(scene, "exit") == 0 && rank == 1) exit(4);

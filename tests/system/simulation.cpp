@@ -23,8 +23,8 @@ const Words beyond_simgrid{
     "in a periodic dimension", "two edges of a rank", "repeated edges", "the root of a reduction over",
     "MPI_PROC_NULL gives", "MPI_ROOT and", "MPI_UNWEIGHTED",
     // The simulator refuses what they do.
-    "partitioned messages", "thousands of persistent", "persistent collectives restart",
-    "two million requests", "a status keeps cancellation", "device buffers",
+    "a status keeps cancellation and counts above", "partitioned messages", "thousands of persistent",
+    "persistent collectives restart", "two million requests", "device buffers",
     // They expect one host, a real MPI's texts and checks of arguments, or its use of memory.
     "splitting by hardware", "MPI_UNDEFINED as a colour", "predefined attributes hold",
     "each predefined datatype", "bad arguments get", "a null pointer gives", "each class is its own",
@@ -46,10 +46,10 @@ TEST_CASE("the MPI tests pass through each front, but for those listed") {
 
 TEST_CASE("derived datatypes and reductions give what MPICH gives") {
   REQUIRE_SIMGRID();
-  for (const char* scene : {"datatypes", "reductions"}) {
+  for (const auto& [scene, least_lines] : {std::pair{"datatypes", 30}, {"reductions", 30}, {"gaps", 20}}) {
     const auto real =
         succeed({mpimux_command(), "run", "-b", mpich().name, "-n", "3", "--", program(), scene});
-    CHECK(occurrences(real, "\n") > 30);
+    CHECK(occurrences(real, "\n") > least_lines);
     CHECK(succeed(simulate(3, {program(), scene})) == real);
   }
 }
@@ -73,6 +73,31 @@ TEST_CASE("--private gives each rank a further library") {
       "counter.c", "counting", {"-DPROGRAM", compile_library("counter.c", "libcounter.so", {}, "cc")});
   CHECK(succeed(simulate(3, {counting}, {"--private", "counter"})) == "count 1\ncount 1\ncount 1\n");
   refuse(simulate(3, {counting}, {"--private", "absent"}), {}, {"absent", "no such library"});
+}
+
+TEST_CASE("each rank has its own copy of a plugin that is opened by a bare name") {
+  REQUIRE_SIMGRID();
+  fs::create_directories("plugins");
+  compile_library("plugin.c", "plugins/libplugin.so", {"-DPLUGIN"});
+  const std::string expected = "the plugin sees 2\nthe plugin sees 2\n";
+  CHECK(succeed(simulate(2, {compile("plugin.c", "with_run_path", {"-Wl,-rpath,$ORIGIN/plugins"}),
+                             "libplugin.so"})) == expected);
+  CHECK(succeed(simulate(2, {compile("plugin.c", "plain_host"), "libplugin.so"}),
+                {{"LD_LIBRARY_PATH", "plugins"}}) == expected);
+}
+
+TEST_CASE("cancelling a receive loses no message") {
+  REQUIRE_SIMGRID();
+  succeed(simulate(2, {program(), "cancel"}, {"--bandwidth", "1Mbps"}));
+}
+
+TEST_CASE("the Fortran tests pass, but for four parts") {
+  REQUIRE_SIMGRID();
+  const std::string tests =
+      compile_fortran_tests("all of fortran", built("bin/mpifort"), built("bin/mpicc"), {});
+  const std::string output = succeed(simulate(2, {tests, "simulated"}));
+  CHECK_HAS(output, " checks passed");
+  CHECK(occurrences(output, "left out: ") == 4);
 }
 
 TEST_CASE("Fortran runs, from mpimux's compiler and from both vendors'") {
@@ -131,6 +156,7 @@ TEST_CASE("a job that cannot go on ends at once, and says why") {
          {"deadlock", "rank 2 was in MPI_Recv with rank 0 and tag 9, called from wait_for_ever"});
   CHECK(run(simulate(3, {program(), "abort"})).status == 3);
   CHECK(run(simulate(3, {program(), "exit"})).status == 4);
+  refuse(simulate(2, {program(), "huge"}), {}, {"2 GiB or more"});
   refuse(simulate(2, {program(), "thread"}), {}, {"MPI_Barrier was called from a further thread"});
 }
 

@@ -52,6 +52,17 @@ void supply_names() {
   });
 }
 
+void name_duplicated_datatypes() {
+#define MPIMUX_NAMED(type) {type, #type}
+  the<OwnNames>().by_type.insert(
+      {MPIMUX_NAMED(MPI_LOGICAL), MPIMUX_NAMED(MPI_INTEGER), MPIMUX_NAMED(MPI_COMPLEX),
+       MPIMUX_NAMED(MPI_DOUBLE_PRECISION), MPIMUX_NAMED(MPI_DOUBLE_COMPLEX), MPIMUX_NAMED(MPI_CHARACTER),
+       MPIMUX_NAMED(MPI_2REAL), MPIMUX_NAMED(MPI_2DOUBLE_PRECISION), MPIMUX_NAMED(MPI_2INTEGER),
+       MPIMUX_NAMED(MPI_LOGICAL1), MPIMUX_NAMED(MPI_LOGICAL2), MPIMUX_NAMED(MPI_LOGICAL4),
+       MPIMUX_NAMED(MPI_LOGICAL8)});
+#undef MPIMUX_NAMED
+}
+
 void name_null_handles() {
   wrap(Stage::repair, with_emulation.Comm_get_name, [](auto next, MPI_Comm comm, char* name, int* length) {
     return comm != MPI_COMM_NULL ? next(comm, name, length)
