@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS mpimux_command EXPORT mpimux)
-install(TARGETS mpimux_prober mpimux_simulator DESTINATION ${CMAKE_INSTALL_LIBDIR}/mpimux)
+install(TARGETS mpimux_prober mpimux_simulator mpimux_source_line DESTINATION ${CMAKE_INSTALL_LIBDIR}/mpimux)
 install(DIRECTORY ${stage_bin}/ TYPE BIN USE_SOURCE_PERMISSIONS PATTERN mpimux EXCLUDE)
 install(DIRECTORY ${stage_include}/ TYPE INCLUDE)
 install(DIRECTORY docs/man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -31,7 +31,8 @@ add_executable(mpimux_command main.cpp)
 add_executable(mpimux::mpimux ALIAS mpimux_command)
 set_target_properties(mpimux_command PROPERTIES OUTPUT_NAME mpimux EXPORT_NAME mpimux RUNTIME_OUTPUT_DIRECTORY ${stage_bin})
 target_link_libraries(mpimux_command PRIVATE mpimux_cli CLI11::CLI11)
-add_dependencies(mpimux_command mpimux_fronts mpimux_glue mpimux_prober mpimux_profile mpimux_simulator mpimux_trace)
+add_dependencies(mpimux_command mpimux_check mpimux_fronts mpimux_glue mpimux_prober mpimux_profile mpimux_simulator
+  mpimux_source_line mpimux_trace)
 file(CREATE_LINK mpimux ${stage_bin}/mpiexec SYMBOLIC)
 file(CREATE_LINK mpimux ${stage_bin}/mpirun SYMBOLIC)
 

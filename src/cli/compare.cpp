@@ -14,6 +14,9 @@ namespace {
 
 void add_run(report::Comparison& comparison, const std::string& label, const std::string& folder) {
   report::Recording recording(folder);
+  if (recording.is_check())
+    throw loader::Failure(recording.folder,
+                          " holds findings of check, and no times. `mpimux report` shows them.");
   const report::Summary summary(recording);
   for (const auto& text : recording.damage) loader::report(fmt::format("warning: in {}, {}.", label, text));
   comparison.add(label, recording, summary);
@@ -24,7 +27,8 @@ std::set<std::string> recorded_runs() {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(loader::output_folder(), ignored)) {
     const std::string name = entry.path().filename();
-    if (name.starts_with("mpimux-profile-") || name.starts_with("mpimux-trace-"))
+    if (name.starts_with("mpimux-profile-") || name.starts_with("mpimux-trace-") ||
+        name.starts_with("mpimux-check-"))
       folders.insert(entry.path());
   }
   return folders;
@@ -47,14 +51,15 @@ int compare(const CompareOptions& options) {
 
 NewRecordings::NewRecordings() : known_(recorded_runs()) {}
 
-void NewRecordings::look_after(const std::string& name, const std::string& library, int ranks) {
+void NewRecordings::look_after(Run& run, const std::string& library) {
   for (const std::string& folder : recorded_runs()) {
     if (!known_.insert(folder).second) continue;
     try {
       // Another job may be writing there too.
       const report::Recording recording(folder);
-      if (recording.back_end == library && recording.size == ranks)
-        by_ranks_[ranks].try_emplace(name, folder);
+      if (recording.back_end != library || recording.size != run.ranks) continue;
+      if (recording.is_check()) run.findings = recording.findings;
+      if (!recording.is_check() && run.passed()) by_ranks_[run.ranks].try_emplace(run.back_end, folder);
     } catch (const loader::Failure&) {
       continue;
     }

@@ -1,9 +1,11 @@
-// Finds the profiles and traces that the runs of `mpimux matrix` leave.
+// Finds the profiles, traces and findings that the runs of `mpimux matrix` leave.
 #pragma once
 
 #include <map>
 #include <set>
 #include <string>
+
+#include "cli/junit.hpp"
 
 namespace mpimux::cli {
 
@@ -11,8 +13,8 @@ class NewRecordings {
  public:
   NewRecordings();
 
-  // After a run that has passed.
-  void look_after(const std::string& name, const std::string& library, int ranks);
+  // After a run. Keeps its profile or trace if it has passed, and gives it its findings.
+  void look_after(Run& run, const std::string& library);
   // One for each number of ranks that has recordings on several MPIs.
   void print_comparisons() const;
 

@@ -55,8 +55,11 @@ std::string junit_text(const std::string& program, const std::vector<Run>& runs)
     if (!run.passed()) {
       ++failures;
       auto failure = test.append_child("failure");
-      failure.append_attribute("message") = run.verdict().c_str();
-      if (run.outcome.passed()) failure.text() = xml_safe(run.doubt).c_str();
+      const format::Finding* error = run.first_error();
+      failure.append_attribute("message") = xml_safe(error == nullptr ? run.verdict() : error->text).c_str();
+      if (error != nullptr) failure.append_attribute("type") = xml_safe(error->kind).c_str();
+      const std::string details = run.outcome.passed() ? run.doubt : both_ends_of(run.findings_text());
+      if (!details.empty()) failure.text() = xml_safe(details).c_str();
     }
     test.append_child("system-out").text() = xml_safe(both_ends_of(run.outcome.output)).c_str();
     test.append_child("system-err").text() = xml_safe(both_ends_of(run.outcome.errors)).c_str();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/process.hpp"
+#include "wrappers/finding.hpp"
 
 namespace mpimux::cli {
 
@@ -10,10 +11,21 @@ struct Run {
   int ranks = 0;
   Outcome outcome;
   std::string doubt;  // why the back end cannot be said to have served it; empty if it has
+  std::vector<format::Finding> findings{};
 
   [[nodiscard]] bool passed() const { return outcome.passed() && doubt.empty(); }
   [[nodiscard]] std::string verdict() const {
+    if (!outcome.passed() && first_error() != nullptr) return "check: " + first_error()->kind;
     return outcome.passed() && !passed() ? "not served" : outcome.verdict();
+  }
+  [[nodiscard]] const format::Finding* first_error() const {
+    const auto found = std::ranges::find_if(findings, &format::Finding::is_error);
+    return found == findings.end() ? nullptr : &*found;
+  }
+  [[nodiscard]] std::string findings_text() const {
+    std::string text;
+    for (const format::Finding& finding : findings) text += finding.lines();
+    return text;
   }
 };
 

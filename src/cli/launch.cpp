@@ -145,6 +145,8 @@ Variables rank_variables(const loader::Choice& choice, const loader::Setting& wr
                            variable::evidence}) {
     if (const auto setting = loader::setting(name); !setting.empty()) variables[name] = setting.value;
   }
+  if (const auto file = loader::setting(variable::suppressions); !file.empty())
+    variables[variable::suppressions] = loader::resolved(file.value);
   // It spares each rank the search.
   if (loader::site().path.empty()) variables[variable::site_file] = loader::no_site_file;
   return variables;

@@ -122,11 +122,13 @@ int matrix(const MatrixOptions& options) {
       Run& run =
           runs.emplace_back(Run{column.name, ranks, run_captured(command, options.timeout_seconds), ""});
       run.doubt = evidence.doubt(column.choice.installation.library);
+      if (!options.wrappers.empty()) recordings.look_after(run, column.choice.installation.library);
       const Outcome& outcome = run.outcome;
       fmt::print("{} ({:.1f} s)\n", run.verdict(), outcome.seconds);
-      if (run.passed() && !options.wrappers.empty())
-        recordings.look_after(column.name, column.choice.installation.library, ranks);
-      if (run.passed()) continue;
+      if (run.passed()) {
+        show("warnings", run.findings_text());
+        continue;
+      }
       ++failures;
       if (outcome.passed()) fmt::print("mpimux: {}\n", run.doubt);
       show("standard output", outcome.output);

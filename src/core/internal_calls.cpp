@@ -3,9 +3,11 @@
 
 #include "common/gates.hpp"
 #include "common/internal_calls.hpp"
+#include "common/own_datatypes.hpp"
 #include "common/unrelayed_callback.hpp"
 
 mpimux::Table mpimux::internal_calls;
+void (*mpimux::on_own_datatype)(MPI_Datatype) = nullptr;
 std::atomic<void*> mpimux::unrelayed_callback = nullptr;
 
 namespace mpimux::core {

@@ -16,6 +16,7 @@ std::string signature_list(const Model& model);
 std::string adapters(const Model& model);
 std::string narrowing_functions(const Model& model);
 std::string recorded_functions(const Model& model);
+std::string checked_functions(const Model& model);
 
 std::string fortran_glue(const Model& model);
 std::string fortran_shortcuts(const Model& model);

@@ -37,6 +37,7 @@ int main(int argc, char** argv) try {
   emit(sources / "adapters.inc", adapters(model));
   emit(sources / "narrowing.inc", narrowing_functions(model));
   emit(sources / "recorded.inc", recorded_functions(model));
+  emit(sources / "checked.inc", checked_functions(model));
   emit(sources / "fortran.inc", fortran_glue(model));
   emit(sources / "shortcuts.inc", fortran_shortcuts(model));
   const auto emit_fortran = [&](const char* name, const std::string& text) {

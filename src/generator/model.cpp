@@ -106,20 +106,32 @@ void add_functions(Model& model, const std::string& section, const std::string& 
   model.functions.push_back(function);
 }
 
-void add_traffic(Model& model, const std::string& row) {
+// For a row "Name Name: text". `apply` also gets whether the name has a * before it.
+template <class Apply>
+void for_each_named(Model& model, const std::string& row, Apply apply) {
   const auto colon = row.find(':');
   std::istringstream names(row.substr(0, colon));
   for (std::string name; names >> name;) {
-    const bool persistent = name[0] == '*';
+    const bool has_star = name[0] == '*';
     int found = 0;
     for (auto& function : model.functions) {
-      if (function.row != name.substr(persistent ? 1 : 0)) continue;
-      function.traffic = row.substr(row.find_first_not_of(' ', colon + 1));
-      function.persistent = persistent;
+      if (function.row != name.substr(has_star ? 1 : 0)) continue;
+      apply(function, row.substr(row.find_first_not_of(' ', colon + 1)), has_star);
       ++found;
     }
-    if (found == 0) throw std::runtime_error("traffic.def names an unknown function, " + name);
+    if (found == 0) throw std::runtime_error("a table names an unknown function, " + name);
   }
+}
+
+void add_traffic(Function& function, const std::string& text, bool persistent) {
+  function.traffic = text;
+  function.persistent = persistent;
+}
+
+void add_checks(Function& function, const std::string& text, bool /*has_star*/) {
+  const auto arrow = text.find("=> ");
+  function.checks_before = text.substr(0, arrow);
+  if (arrow != std::string::npos) function.checks_after = text.substr(arrow + 3);
 }
 
 template <class Kinds>
@@ -152,7 +164,10 @@ Model::Model(const std::filesystem::path& source_root) {
     const auto match = parse(row.text, pattern);
     find_kind(kinds, match[1]).fortran = {match[2], match[3], match[match[4].matched ? 4 : 3]};
   }
-  for (const auto& row : read_rows(source_root / "src/wrappers/traffic.def")) add_traffic(*this, row.text);
+  for (const auto& row : read_rows(source_root / "src/wrappers/traffic.def"))
+    for_each_named(*this, row.text, add_traffic);
+  for (const auto& row : read_rows(source_root / "src/wrappers/check/operations.def"))
+    for_each_named(*this, row.text, add_checks);
   std::sort(functions.begin(), functions.end(), [](auto& a, auto& b) { return a.name < b.name; });
 }
 

@@ -63,6 +63,7 @@ struct Function {
   std::string special_case;
   std::string traffic;  // its row of traffic.def
   bool persistent = false;
+  std::string checks_before{}, checks_after{};  // its row of operations.def
 
   [[nodiscard]] const Parameter* find(const std::string& parameter) const;
   // The C type of a parameter in the standard ABI; `element` replaces its kind's own spelling.

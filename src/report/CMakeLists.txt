@@ -7,12 +7,17 @@ find_path(MPIMUX_DW_INCLUDE elfutils/libdwfl.h REQUIRED)
 find_library(MPIMUX_DW_LIBRARY dw REQUIRED)
 
 mpimux_part(report
-  SOURCES comparison.cpp events.cpp html.cpp json.cpp otf2.cpp page.cpp perfetto.cpp recording.cpp replay.cpp source_lines.cpp
+  SOURCES comparison.cpp events.cpp findings.cpp html.cpp json.cpp otf2.cpp page.cpp perfetto.cpp recording.cpp replay.cpp source_lines.cpp
     summary.cpp text.cpp thread_calls.cpp waits.cpp
   USES mpimux_loader ${MPIMUX_FMT} nlohmann_json::nlohmann_json ${MPIMUX_OTF2_LIBRARY} ${MPIMUX_DW_LIBRARY})
 # It shares the wrappers' format, and none of their code.
 target_include_directories(mpimux_report PUBLIC ${stage}/views/wrappers PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(mpimux_report SYSTEM PRIVATE ${MPIMUX_OTF2_INCLUDE} ${MPIMUX_DW_INCLUDE})
+
+add_executable(mpimux_source_line source_line_main.cpp)
+target_link_libraries(mpimux_source_line PRIVATE mpimux_report)
+target_link_options(mpimux_source_line PRIVATE LINKER:--as-needed)
+set_target_properties(mpimux_source_line PROPERTIES OUTPUT_NAME source-line RUNTIME_OUTPUT_DIRECTORY ${stage_lib}/mpimux)
 
 # Defines a string with those files of page/, one after the other.
 function(mpimux_embed name)

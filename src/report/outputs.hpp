@@ -16,6 +16,10 @@ std::string activity_text(const Recording& recording, Activity activity);
 
 std::string summary_text(const Recording& recording, const Summary& summary);
 
+// Of a run under `check`.
+std::string findings_text(const Recording& recording);
+nlohmann::ordered_json findings_json(const Recording& recording);
+
 // The "sent" member, which can have millions of entries, is left to `write_json`.
 nlohmann::ordered_json summary_json(const Recording& recording, const Summary& summary);
 void write_json(const Recording& recording, const Summary& summary, std::FILE* file);

@@ -34,20 +34,6 @@ Number number(std::string_view text) {
   return value;
 }
 
-Fields split(const std::string& line) {
-  Fields fields(1);
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    if (line[i] == '\t') {
-      fields.emplace_back();
-    } else if (line[i] == '\\' && ++i < line.size()) {
-      fields.back() += line[i] == 't' ? '\t' : line[i] == 'n' ? '\n' : line[i];
-    } else if (i < line.size()) {
-      fields.back() += line[i];
-    }
-  }
-  return fields;
-}
-
 std::vector<int> expand(const std::string& ranges, int world_size) {
   std::vector<int> ranks;
   for (std::size_t start = 0, end = 0; start < ranges.size(); start = end + 1) {
@@ -100,6 +86,7 @@ class Reader {
     rank_ = Rank{};
     rank_.number = rank_number;
     groups_.clear();
+    first_finding_ = recording_.findings.size();
     totals_ = {};
     identified_ = false;
     std::ifstream file(path);
@@ -109,7 +96,7 @@ class Reader {
       try {
         if (file.eof()) throw Failure("the file is cut short");
         if (line.ends_with('\r')) line.pop_back();
-        read_line(split(line), line_number);
+        read_line(format::fields_of(line), line_number);
       } catch (const NewerFormat&) {
         throw;
       } catch (const std::exception& error) {
@@ -127,7 +114,7 @@ class Reader {
     std::ifstream file(path);
     try {
       for (std::string line; std::getline(file, line) && !file.eof();)
-        read_dropped_line(split(line), path.stem());
+        read_dropped_line(format::fields_of(line), path.stem());
     } catch (const std::exception&) {
       recording_.note_damage(path.filename().string() + " is garbled");
     }
@@ -153,8 +140,24 @@ class Reader {
       read_comm(fields);
     } else if (key == "name") {
       rank_.comms.at(number(fields.at(1))).comm->name = fields.at(2);
+    } else if (recording_.is_check()) {
+      read_finding(fields);
     } else {
       read_totals(fields);
+    }
+  }
+
+  void read_finding(const Fields& fields) {
+    auto& findings = recording_.findings;
+    if (fields[0] == "finding") {
+      findings.push_back({fields.at(1), fields.at(2), fields.at(3), fields.at(4), {}});
+    } else if (fields[0] == "call" && findings.size() > first_finding_) {
+      findings.back().calls.push_back({number(fields.at(1)), fields.at(2), fields.at(3), fields.at(4)});
+    } else if (fields[0] == "seen") {
+      findings.at(first_finding_ + number<unsigned>(fields.at(1))).count =
+          number<std::uint64_t>(fields.at(2));
+    } else {
+      throw Failure("the line is garbled");
     }
   }
 
@@ -184,7 +187,7 @@ class Reader {
                         ". Use a newer mpimux.");
     }
     if (!recording_.kind.empty()) return;
-    recording_.kind = fields[1] == "trace" ? "trace" : "profile";
+    recording_.kind = fields[1] == "trace" || fields[1] == "check" ? fields[1] : "profile";
     recording_.version = number(fields[2]);
   }
 
@@ -260,6 +263,7 @@ class Reader {
   std::map<std::tuple<std::string, Group, Group, int>, Comm*> comms_;
   Rank rank_, totals_;
   std::map<int, Group> groups_;
+  std::size_t first_finding_ = 0;  // of this rank
   bool identified_ = false;
 };
 
@@ -273,7 +277,7 @@ void choose_run(Recording& recording) {
   }
   if (runs.empty())
     throw Failure("the folder \"", recording.folder,
-                  "\" holds no profile or trace. Make one with MPI_WRAP_DLL_NAME=profile or trace.");
+                  "\" holds no profile or trace. Make one with MPI_WRAP_DLL_NAME=profile, trace or check.");
   recording.folder = std::max_element(runs.begin(), runs.end())->second;
   recording.runs_in_folder = static_cast<int>(runs.size());
 }
@@ -326,10 +330,10 @@ Recording::Recording(const std::string& path) : folder(path) {
       return std::pair(a.native().size(), a) < std::pair(b.native().size(), b);
     });
     const auto text = std::find_if(files.begin(), files.end(), [](auto& file) {
-      return file.extension() == ".trace" || file.extension() == ".profile";
+      return file.extension() == ".trace" || file.extension() == ".profile" || file.extension() == ".check";
     });
     if (text != files.end()) reader.read(rank, *text);
-    if (ranks.empty() || ranks.back().number != rank) continue;
+    if (ranks.empty() || ranks.back().number != rank || is_check()) continue;
     for (const auto& file : files) {
       if (file.extension() == ".events") ranks.back().event_files.push_back(file);
     }

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "wrappers/finding.hpp"
 #include "wrappers/format.hpp"
 
 namespace mpimux::report {
@@ -88,6 +89,7 @@ struct Recording {
   Recording& operator=(const Recording&) = delete;
 
   [[nodiscard]] bool is_trace() const { return kind == "trace"; }
+  [[nodiscard]] bool is_check() const { return kind == "check"; }
   void note_damage(const std::string& text);
   void note_lost_events(const std::string& file, std::uint64_t bytes);
 
@@ -101,6 +103,7 @@ struct Recording {
   std::deque<Site> sites;
   std::deque<Comm> comms;
   std::map<std::string, std::vector<int>> groups;
+  std::vector<format::Finding> findings;
   std::vector<std::string> damage;
   std::map<std::string, std::string>
       why_dropped;  // for the events files whose totals are kept, by their stem

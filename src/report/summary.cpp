@@ -8,6 +8,7 @@
 
 #include "report/progress.hpp"
 #include "report/replay.hpp"
+#include "wrappers/wait_graph.hpp"
 
 namespace mpimux::report {
 namespace {
@@ -208,19 +209,13 @@ Summary::Summary(Recording& recording) : mpi_time(recording.ranks.size()) {
 }
 
 std::vector<int> Summary::deadlock() const {
-  std::map<int, int> next;
+  WaitGraph graph(stops.empty() ? 0 : std::ranges::max(stops, {}, &Stop::rank).rank + 1);
   for (const Stop& stop : stops) {
-    if (!stop.waits_for.empty()) next.emplace(stop.rank, stop.waits_for[0]);
+    const int other = stop.waits_for.empty() ? -1 : stop.waits_for[0];
+    if (other >= 0 && other < graph.size()) graph.add_wait(stop.rank, other);
   }
-  std::set<int> seen;
-  for (const auto& start : next) {
-    std::vector<int> path;
-    int rank = start.first;
-    for (; next.contains(rank) && seen.insert(rank).second; rank = next[rank]) path.push_back(rank);
-    if (const auto again = std::find(path.begin(), path.end(), rank); again != path.end())
-      return {again, path.end()};
-  }
-  return {};
+  const auto cycles = graph.cycles(graph.deadlocked());
+  return cycles.empty() ? std::vector<int>{} : cycles[0];
 }
 
 std::vector<Pair> busiest_pairs(const Recording& recording, std::size_t most) {

@@ -17,10 +17,19 @@ function(mpimux_wrappers variant folder)
 endfunction()
 
 mpimux_wrappers("" mpimux/wrappers)
+
+file(GLOB_RECURSE check_sources CONFIGURE_DEPENDS check/*.cpp)
+add_library(mpimux_check MODULE ${check_sources})
+set_target_properties(mpimux_check PROPERTIES PREFIX "" OUTPUT_NAME check
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../..")
+target_link_libraries(mpimux_check PRIVATE mpimux_wrappers mpimux_mpi)
+mpimux_runtime_library(mpimux_check mpimux/wrappers)
+
 mpimux_link(trace.so mpimux/wrappers/mpe.so)
 
 # The same with another clock. A test at run time would cost every real call.
 if(NOT MPIMUX_CORE_ONLY)
   mpimux_wrappers(_simulated mpimux/simulated)
   target_compile_definitions(mpimux_wrappers_simulated PUBLIC MPIMUX_SIMULATED)
+  mpimux_link(../wrappers/check.so mpimux/simulated/check.so)
 endif()

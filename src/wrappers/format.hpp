@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace mpimux::format {
 
@@ -41,6 +42,21 @@ std::string line(const char* key, const Fields&... fields) {
   std::string text = key;
   ((text += '\t', text += field(fields)), ...);
   return text + '\n';
+}
+
+// The reverse, for a line without its end.
+inline std::vector<std::string> fields_of(const std::string& line) {
+  std::vector<std::string> fields(1);
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '\t') {
+      fields.emplace_back();
+    } else if (line[i] == '\\' && ++i < line.size()) {
+      fields.back() += line[i] == 't' ? '\t' : line[i] == 'n' ? '\n' : line[i];
+    } else if (i < line.size()) {
+      fields.back() += line[i];
+    }
+  }
+  return fields;
 }
 
 // In place of a file's time of change, for a site whose offset is a line of a script.

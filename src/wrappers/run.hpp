@@ -19,7 +19,7 @@ inline StatusLayout status_layout = StatusLayout::opaque;
 
 class Run {
  public:
-  // "profile" or "trace"; defined by that wrapper.
+  // "profile", "trace" or "check"; defined by that wrapper.
   static const char* const kind;
 
   // After MPI has started, through `session` unless that is null. Returns false if it had already begun. With

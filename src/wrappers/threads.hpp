@@ -1,13 +1,27 @@
-// Gives each thread its own records, so that recording takes no lock.
+// Gives each thread its own records, so that recording takes no lock; and starts the wrappers' own.
 #pragma once
 
 #include <pthread.h>
 
+#include <csignal>
 #include <list>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 namespace mpimux::record {
+
+// The program's signals are not for a wrapper's threads.
+template <class Work>
+std::thread thread_without_signals(Work work) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  std::thread thread(work);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return thread;
+}
 
 // A thread that ends leaves its records to the next new one, so memory follows the threads alive at once.
 template <class Records>

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "common/own_datatypes.hpp"
 #include "common/raise.hpp"
 
 namespace mpimux::fortran {
@@ -69,6 +70,7 @@ class Picker : public StandIn {
       : picked(first_items(section, section.rank(), count, item, per_element)) {
     address = section.base;
     internal_calls.Type_commit(&picked);
+    if (on_own_datatype != nullptr) on_own_datatype(picked);
   }
   ~Picker() override { internal_calls.Type_free(&picked); }
 

@@ -2,7 +2,6 @@
 // completions and ranks to each other.
 #include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 
 #include "wrappers/sites.hpp"
@@ -28,22 +27,13 @@ static void save_streams() {
   Threads<Records>::for_each([](Records& records) { records.stream.save(); });
 }
 
-// For a file system without shared mappings. The program's signals are not for this thread.
+// For a file system without shared mappings.
 void keep_saving_streams() {
   static std::atomic<bool> is_started = false;
   if (is_started.exchange(true)) return;
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t saver{};
-  pthread_create(
-      &saver, nullptr,
-      [](void*) -> void* {
-        for (;; sleep(1)) save_streams();
-      },
-      nullptr);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  thread_without_signals([] {
+    for (;; sleep(1)) save_streams();
+  }).detach();
 }
 
 [[gnu::constructor]] static void start_clock() {
