@@ -1,11 +1,21 @@
 """What the suites share: the verdicts, and Debian's source packages."""
 
+import re
 import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent.parent
 OUR_FAULT = "FAILED only through mpimux"
 THEIR_FAULT = "failed natively too"
+
+
+def findings_in(output: Path) -> list[tuple[str, str]]:
+    """The severity and the kind of each, for all runs of the wrapper `check` under that folder."""
+    return [found for file in output.glob("**/*.check") for found in re.findall(r"^finding\t(\w+)\t([\w-]+)", file.read_text(errors="replace"), re.M)]
+
+
+def errors_in(output: Path) -> list[str]:
+    return sorted({kind for severity, kind in findings_in(output) if severity == "error"})
 
 
 def debian_source(work: Path, package: str, release: str = "$(RELEASE)") -> Path:

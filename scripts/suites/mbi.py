@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from suites.common import OUR_FAULT, ROOT, debian_source
+from suites.common import OUR_FAULT, ROOT, debian_source, findings_in
 
 LEAST_SCORE = 0.97
 
@@ -45,7 +45,7 @@ def findings(program: Program, back_end: str, options: argparse.Namespace) -> li
         subprocess.run(["timeout", "-k", "5", str(options.timeout), options.prefix / "bin/mpimux", "run", "-b", back_end, "-w", "check",
                         "-n", program.ranks, "--", binary], env=os.environ | {"MPIMUX_OUTPUT": output},
                        stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        found = [match for file in Path(output).glob("*/*.check") for match in re.findall(r"^finding\t(\w+)\t([\w-]+)", file.read_text(), re.M)]
+        found = findings_in(Path(output))
     return [f"{severity} {kind}" for severity, kind in found if kind != "fatal"]
 
 

@@ -12,7 +12,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from suites.common import OUR_FAULT, ROOT, THEIR_FAULT, debian_source
+from suites.common import OUR_FAULT, ROOT, THEIR_FAULT, debian_source, errors_in
 
 # It compares the module's imports with the version that the MPI reports. A module for the standard ABI cannot import
 # MPI_Status_c2f, and a prebuilt one has only the calls of its own header.
@@ -90,7 +90,9 @@ def drive(job: Job, work: Path, ranks: int, arguments: list[str], seconds: float
     for each in (log, *logs):
         each.unlink()
     counts = Counter(line.split()[0] for line in lines if not line.startswith("started"))
-    if process.returncode == 0 and not stood_still:
+    # An error that check has found changes the status after the last test.
+    has_only_findings = "mpimux check: error" in text and bool(lines) and not lines[-1].startswith("started")
+    if (process.returncode == 0 or has_only_findings) and not stood_still:
         return counts, "", ""
     if not lines:
         return counts, AT_START, text
@@ -106,6 +108,10 @@ def run(back_end: str, options: argparse.Namespace) -> Counter[str]:
         sys.exit(f'conformance: there is no MPI named "{back_end}". Found: {", ".join(known)}.')
     compiler = str(options.prefix / "bin/mpicc") if options.built_with == "mpimux" else f"mpicc.{options.built_with}"
     ours = Job([command, "run", "-b", back_end], built(work, options.built_with, compiler), {})
+    findings = work / f"mpi4py-findings-{back_end}"
+    shutil.rmtree(findings, ignore_errors=True)
+    if options.check:
+        ours = Job([*ours.launcher, "-w", "check"], ours.package, {"MPIMUX_OUTPUT": str(findings)})
     # With shared memory alone, Intel MPI crashes when a test opens a port.
     os.environ.update(I_MPI_FABRICS="shm:ofi", FI_PROVIDER="tcp")
     counts: Counter[str] = Counter()
@@ -126,4 +132,7 @@ def run(back_end: str, options: argparse.Namespace) -> Counter[str]:
             verdict = THEIR_FAULT if natively else OUR_FAULT
             counts[verdict] += 1
             print(f"{failed} on {ranks}: {verdict}: {why}", flush=True)
+    for folder in sorted(findings.glob("*")):
+        if errors_in(folder):
+            subprocess.run([command, "report", folder], check=True)
     return counts

@@ -1,18 +1,21 @@
 """MPICH's test suite, on Debian's MPICH or Open MPI."""
 
 import argparse
+import itertools
 import os
 import re
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from suites.common import OUR_FAULT, ROOT, THEIR_FAULT, debian_source
+from suites.common import OUR_FAULT, ROOT, THEIR_FAULT, debian_source, errors_in
 
 FOLDERS = ("attr coll comm datatype errhan errors group info init io mpi_t part pt2pt rma spawn threads topo "
            "f77 f90 f08").split()
@@ -104,6 +107,26 @@ def failure(tree: Path, test: Test, launcher: list[str], seconds: float) -> str:
     return f"exit {job.returncode}: " + " ".join(output.split())[:200]
 
 
+def run_checked(tree: Path, tests: list[Test], launcher: list[str], seconds: float) -> Counter[str]:
+    """Many tests make errors on purpose. docs/testing.md explains those that are listed."""
+    def verdict(test: Test) -> str:
+        with tempfile.TemporaryDirectory() as output:
+            why = failure(tree, test, ["env", f"MPIMUX_OUTPUT={output}", *launcher, "-w", "check"], seconds)
+            errors = errors_in(Path(output))
+        if errors:
+            print(f"{test.name}: {', '.join(errors)}", flush=True)
+            return "with errors"
+        if why and not failure(tree, test, launcher, seconds):
+            print(f"{test.name}: fails only under check: {why}", flush=True)
+            return OUR_FAULT
+        return "failed without check too" if why else "passed"
+
+    # Runs of one program share its output file.
+    by_program = [list(runs) for _, runs in itertools.groupby(tests, lambda test: test.name)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return Counter(itertools.chain(*pool.map(lambda runs: list(map(verdict, runs)), by_program)))
+
+
 def run(back_end: str, options: argparse.Namespace) -> Counter[str]:
     if back_end not in ("mpich", "openmpi"):
         sys.exit(f'conformance: MPICH\'s suite runs on mpich and openmpi, not on "{back_end}".')
@@ -119,6 +142,8 @@ def run(back_end: str, options: argparse.Namespace) -> Counter[str]:
     if options.built_with != "mpimux":
         tests = [test for test in tests if (tree / test.name).exists()]
     launcher = [str(prefix / "bin/mpimux"), "run", "-b", back_end]
+    if options.check:
+        return run_checked(tree, tests, launcher, options.timeout)
     failed = []
     for number, test in enumerate(tests, 1):
         if why := failure(tree, test, launcher, options.timeout):

@@ -13,6 +13,9 @@ void replace_datatypes(Table& functions);
 void replace_requests(Table& functions);
 void separate_shared_objects(Table& functions);
 
+// The first thing that MPI_Finalize does.
+void delete_attributes_of_self();
+
 // For the request of a collective or of a one-sided call, which may be null.
 MPI_Request adopt_request(MPI_Request inner);
 

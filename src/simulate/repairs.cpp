@@ -118,6 +118,7 @@ void supply_start_and_end(Table& functions) {
   functions.Init = [](int* argc, char*** argv) { return start(argc, argv, 0, nullptr); };
   functions.Init_thread = start;
   functions.Finalize = [] {
+    delete_attributes_of_self();
     const int code = simgrid->raising.Finalize();
     current_rank()->has_ended_mpi = true;
     return code;

@@ -46,6 +46,19 @@ struct Keyval {
   void* state;
 };
 
+// SimGrid would delete these only once the rank can call MPI no more, and in no order.
+std::map<const Rank*, std::vector<int>> keyvals_on_self;
+
+MPI_Comm own_self() { return simgrid->find<MPI_Comm (*)()>("smpi_process_comm_self")(); }
+
+int set_attribute(MPI_Comm comm, int keyval, void* value) {
+  const int code = simgrid->raising.Comm_set_attr(comm, keyval, value);
+  if (code != MPI_SUCCESS || comm != own_self()) return code;
+  std::erase(keyvals_on_self[current_rank()], keyval);
+  keyvals_on_self[current_rank()].push_back(keyval);
+  return code;
+}
+
 bool is_shared(MPI_Comm comm) { return comm == *simgrid->find<MPI_Comm*>("MPI_COMM_WORLD"); }
 bool is_shared(MPI_Datatype type) { return type != nullptr && !is_derived(type); }
 
@@ -70,7 +83,16 @@ int get_name(Handle object, char* name, int* length) {
 
 }  // namespace
 
+void delete_attributes_of_self() {
+  for (auto& keyvals = keyvals_on_self[current_rank()]; !keyvals.empty();) {
+    const int keyval = keyvals.back();
+    keyvals.pop_back();
+    simgrid->quiet.Comm_delete_attr(own_self(), keyval);
+  }
+}
+
 void separate_shared_objects(Table& functions) {
+  functions.Comm_set_attr = functions.Attr_put = set_attribute;
   functions.Comm_create_keyval = functions.Keyval_create = Keyval<MPI_Comm>::make<&Table::Comm_create_keyval>;
   functions.Type_create_keyval = Keyval<MPI_Datatype>::make<&Table::Type_create_keyval>;
   functions.Comm_set_name = set_name<&Table::Comm_set_name>;

@@ -70,8 +70,11 @@ int meet_at_the_end(MPI_Comm /*comm*/, int /*keyval*/, void* /*value*/, void* /*
 
 void check_exit(int status, void* /*unused*/) {
   if (Call::world == nullptr || run().is_forked()) return publish_counts();
-  if (!settle() && status == 0)
-    complain(Kind::start_and_end, *started_at, "a rank ends without MPI_Finalize.");
+  const bool has_cause = settle();
+  if (status != 0) return;
+  if (!has_cause) complain(Kind::start_and_end, *started_at, "a rank ends without MPI_Finalize.");
+  // Hydra takes the status of the first rank that ends.
+  std::exit(EXIT_FAILURE);
 }
 
 [[gnu::constructor]] void load() {
