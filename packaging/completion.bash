@@ -11,7 +11,7 @@ _mpimux_choices() {
   elif [[ $previous == -b || $previous == --backend ]]; then
     "$command" list --names 2>/dev/null
   elif [[ $previous == -w || $previous == --wrapper ]]; then
-    printf '%s\n' profile trace none
+    printf '%s\n' check profile trace none
   elif [[ $previous == --format ]]; then
     printf '%s\n' sh csh plain
   else

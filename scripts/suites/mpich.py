@@ -1,7 +1,6 @@
 """MPICH's test suite, on Debian's MPICH or Open MPI."""
 
 import argparse
-import itertools
 import os
 import re
 import shutil
@@ -11,7 +10,6 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -121,10 +119,8 @@ def run_checked(tree: Path, tests: list[Test], launcher: list[str], seconds: flo
             return OUR_FAULT
         return "failed without check too" if why else "passed"
 
-    # Runs of one program share its output file.
-    by_program = [list(runs) for _, runs in itertools.groupby(tests, lambda test: test.name)]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return Counter(itertools.chain(*pool.map(lambda runs: list(map(verdict, runs)), by_program)))
+    # One at a time, since tests share the names of their files.
+    return Counter(map(verdict, tests))
 
 
 def run(back_end: str, options: argparse.Namespace) -> Counter[str]:
