@@ -45,8 +45,12 @@ MPIMUX_INLINE int mpimux_raise_(int code) {
 
 typedef int mpimux_struct_maker_(int, const int*, const MPI_Aint*, const MPI_Datatype*, MPI_Datatype*);
 
-/* Builds the structure without its markers, then resizes it to where they stood. */
-MPIMUX_INLINE int mpimux_type_struct_(mpimux_struct_maker_* create, int count, const int* lengths,
+typedef int mpimux_resizer_(MPI_Datatype, MPI_Aint, MPI_Aint, MPI_Datatype*);
+
+/* Builds the structure without its markers, then resizes it to where they stood. A wrapper that follows
+ * handles has to see all three calls. */
+MPIMUX_INLINE int mpimux_type_struct_(mpimux_struct_maker_* create, mpimux_resizer_* resize,
+                                      int (*release)(MPI_Datatype*), int count, const int* lengths,
                                       const MPI_Aint* places, const MPI_Datatype* types, MPI_Datatype* made) {
   int i, kept = 0, code, has_lower = 0, has_upper = 0, has_marker = 0;
   MPI_Aint lower = 0, upper = 0, own_lower = 0, own_extent = 0;
@@ -80,8 +84,8 @@ MPIMUX_INLINE int mpimux_type_struct_(mpimux_struct_maker_* create, int count, c
   PMPI_Type_get_extent(plain, &own_lower, &own_extent);
   if (!has_lower) lower = kept > 0 ? own_lower : upper;
   if (!has_upper) upper = kept > 0 ? own_lower + own_extent : lower;
-  code = PMPI_Type_create_resized(plain, lower, upper - lower, made);
-  PMPI_Type_free(&plain);
+  code = resize(plain, lower, upper - lower, made);
+  release(&plain);
   return code;
 }
 
@@ -133,17 +137,18 @@ MPIMUX_INLINE int mpimux_type_struct_(mpimux_struct_maker_* create, int count, c
     return P##Type_create_hvector(count, length, stride, old, made);                                   \
   }
 
-#define MPIMUX_LEGACY_NAMES(P)                                                              \
-  MPIMUX_FORWARDING_NAMES(P)                                                                \
-  MPIMUX_STATUS_CONVERSION(P##Status_c2f, MPI_Status, MPI_Fint)                             \
-  MPIMUX_STATUS_CONVERSION(P##Status_f2c, MPI_Fint, MPI_Status)                             \
-  MPIMUX_STATUS_CONVERSION(P##Status_c2f08, MPI_Status, MPI_F08_status)                     \
-  MPIMUX_STATUS_CONVERSION(P##Status_f082c, MPI_F08_status, MPI_Status)                     \
-  MPIMUX_STATUS_CONVERSION(P##Status_f2f08, MPI_Fint, MPI_F08_status)                       \
-  MPIMUX_STATUS_CONVERSION(P##Status_f082f, MPI_F08_status, MPI_Fint)                       \
-  MPIMUX_INLINE int P##Type_struct(int count, const int* lengths, const MPI_Aint* places,   \
-                                   const MPI_Datatype* types, MPI_Datatype* made) {         \
-    return mpimux_type_struct_(P##Type_create_struct, count, lengths, places, types, made); \
+#define MPIMUX_LEGACY_NAMES(P)                                                                              \
+  MPIMUX_FORWARDING_NAMES(P)                                                                                \
+  MPIMUX_STATUS_CONVERSION(P##Status_c2f, MPI_Status, MPI_Fint)                                             \
+  MPIMUX_STATUS_CONVERSION(P##Status_f2c, MPI_Fint, MPI_Status)                                             \
+  MPIMUX_STATUS_CONVERSION(P##Status_c2f08, MPI_Status, MPI_F08_status)                                     \
+  MPIMUX_STATUS_CONVERSION(P##Status_f082c, MPI_F08_status, MPI_Status)                                     \
+  MPIMUX_STATUS_CONVERSION(P##Status_f2f08, MPI_Fint, MPI_F08_status)                                       \
+  MPIMUX_STATUS_CONVERSION(P##Status_f082f, MPI_F08_status, MPI_Fint)                                       \
+  MPIMUX_INLINE int P##Type_struct(int count, const int* lengths, const MPI_Aint* places,                   \
+                                   const MPI_Datatype* types, MPI_Datatype* made) {                         \
+    return mpimux_type_struct_(P##Type_create_struct, P##Type_create_resized, P##Type_free, count, lengths, \
+                               places, types, made);                                                        \
   }
 
 /* mpimux's own libraries define them out of line. */

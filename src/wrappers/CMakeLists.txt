@@ -23,6 +23,11 @@ add_library(mpimux_check MODULE ${check_sources})
 set_target_properties(mpimux_check PROPERTIES PREFIX "" OUTPUT_NAME check
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../..")
 target_link_libraries(mpimux_check PRIVATE mpimux_wrappers mpimux_mpi)
+# A call goes through many small functions in several files.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT MPIMUX_SANITIZE)
+  target_compile_options(mpimux_check PRIVATE -flto -fno-tree-slp-vectorize -fno-stack-protector)
+  target_link_options(mpimux_check PRIVATE -flto=auto)
+endif()
 mpimux_runtime_library(mpimux_check mpimux/wrappers)
 
 mpimux_link(trace.so mpimux/wrappers/mpe.so)

@@ -125,6 +125,25 @@ TEST_CASE("it checks prebuilt programs and Fortran") {
   check_is_clean(check(mpich().name, {compile("simulated.f90", "fortran", {}, built("bin/mpifort"))}, {}, 3));
 }
 
+TEST_CASE("datatypes and copies that mpimux makes for a program are no findings") {
+  const std::string tests =
+      compile_fortran_tests("all of fortran", built("bin/mpifort"), built("bin/mpicc"), {});
+  const Checked fortran = check(openmpi().name, {tests});
+  CHECK_HAS(fortran.outcome.output, " checks passed");
+  // It truncates a message on purpose.
+  for (const char* kind : {"[handle]", "[changed-buffer]", "[leak]"})
+    CHECK_FALSE_MESSAGE(has(fortran.printed, kind), fortran.printed);
+}
+
+TEST_CASE("the MPI tests, with all their wrong arguments, pass under it") {
+  for (const Mpi* mpi : {&mpich(), &openmpi()}) {
+    const Checked run = check(mpi->name, {built("tests/mpi/semantics")});
+    CHECK(occurrences(run.outcome.output, "Status: SUCCESS") > 0);
+    CHECK_FALSE(has(run.outcome.output, "Status: FAILURE"));
+    CHECK_FALSE_MESSAGE(has(run.printed, "has been freed"), run.printed);
+  }
+}
+
 TEST_CASE("it works in a simulation") {
   if (!mpimux::loader::find_simulator()) SKIP("SimGrid is not installed");
   const Words command{mpimux_command(), "run", "-b", "simgrid", "-w", "check", "-n"};

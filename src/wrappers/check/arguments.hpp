@@ -7,13 +7,13 @@ namespace mpimux::check {
 
 inline int highest_tag = 32767;  // of this MPI
 
-void check_unusual_tag(Call& call, int tag, bool may_be_any);
+[[gnu::noinline]] void check_unusual_tag(Call& call, int tag, bool may_be_any);
 inline void check_tag(Call& call, int tag, bool may_be_any) {
   if (static_cast<unsigned>(tag) > 32767) [[unlikely]]
     check_unusual_tag(call, tag, may_be_any);
 }
 
-void reject_rank(Call& call, int rank, const char* role);
+[[gnu::noinline]] void reject_rank(Call& call, int rank, const char* role);
 // Among the peers of the call's context. Returns whether it is one of them.
 inline bool check_rank(Call& call, int rank, const char* role) {
   if (call.context == nullptr || rank == MPI_PROC_NULL) return false;

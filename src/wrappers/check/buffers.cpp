@@ -16,7 +16,7 @@ constexpr std::size_t most_read = 16 << 10;
 constexpr std::int64_t cost_of_a_read = 16 << 10;  // in bytes that take as long
 
 // Through the kernel, since it may be a device's memory, or have been freed.
-std::optional<std::uint64_t> digest_of(Region region) {
+[[gnu::noinline]] std::optional<std::uint64_t> digest_of(Region region) {
   static std::array<char, most_read> copy;
   static const pid_t process = static_cast<pid_t>(syscall(SYS_getpid));
   const std::size_t size = std::min(region.end - region.start, most_read);
@@ -63,7 +63,7 @@ void Buffer::hold(const Site& site) {
   place_ = static_cast<int>(buffers.size());
   buffers.push_back(this);
   site_ = &site;
-  digest_ = !is_written_ && may_read(site) ? digest_of(region) : std::nullopt;
+  digest_ = !is_written_ && outlives_operation && may_read(site) ? digest_of(region) : std::nullopt;
 }
 
 void Buffer::leave(const Site* ending) {

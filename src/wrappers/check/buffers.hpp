@@ -33,6 +33,7 @@ class Buffer {
   }
 
   Region region;
+  bool outlives_operation = true;
 
  private:
   struct Pending {
@@ -41,7 +42,7 @@ class Buffer {
   };
   static Pending &read, &written;
 
-  void look_for_overlap(const Site& site) const;
+  [[gnu::noinline]] void look_for_overlap(const Site& site) const;
   void leave(const Site* ending);
 
   bool is_written_;

@@ -49,7 +49,7 @@ class Call {
   [[nodiscard]] bool is_nested() const { return outer_ != nullptr; }
 
   // For an argument that the MPI should refuse.
-  [[gnu::cold]] void reject(Kind kind, const std::string& text, OtherCall other = {});
+  [[gnu::cold, gnu::noinline]] void reject(Kind kind, const std::string& text, OtherCall other = {});
 
   // The parameters, by kind. The first communicator, window or file gives the context.
   void uses(MPI_Comm comm, const char* name) {
@@ -78,6 +78,7 @@ class Call {
   void makes(MPI_Request* request, bool is_persistent) {
     request_ = request;
     operation().is_persistent = is_persistent;
+    operation_->read.outlives_operation = !std::exchange(thread_.expects_stand_in, false);
   }
   // After the row. The program may ignore a status that tells where a message came from.
   void fills(MPI_Status*& status) {

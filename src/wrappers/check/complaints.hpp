@@ -15,7 +15,8 @@ struct OtherCall {
 };
 
 // After a new error it returns once that is printed, since the MPI may be about to end the job.
-[[gnu::cold]] void complain(Kind kind, const Site& site, const std::string& text, OtherCall other = {});
+[[gnu::cold, gnu::noinline]] void complain(Kind kind, const Site& site, const std::string& text,
+                                           OtherCall other = {});
 // Passes on how often each has come again.
 void send_repeats();
 

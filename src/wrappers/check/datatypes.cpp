@@ -58,6 +58,14 @@ Layout known_layout(MPI_Datatype type) {
   return layout;
 }
 
+[[gnu::noinline]] Layout checked_layout(Call& call, MPI_Datatype type) {
+  const auto [is_valid, object] = check_handle(call, type, "the datatype");
+  if (!is_valid) return {untyped, 0};
+  if (object != nullptr && !object->is_committed)
+    complain(Kind::handle, call.site, "the datatype is not committed.", {object->made_at, "made it"});
+  return object != nullptr && object->layout.size >= 0 ? object->layout : known_layout(type);
+}
+
 void describe(MPI_Datatype made, Signature signature) {
   Object& object = object_of(made);
   object.layout = asked_layout(made);
@@ -83,11 +91,7 @@ Layout layout_of(Call& call, MPI_Datatype type) {
   const auto index = reinterpret_cast<std::uintptr_t>(type);
   if (is_predefined(type) && predefined_layouts[index].size >= 0) [[likely]]
     return predefined_layouts[index];
-  const auto [is_valid, object] = check_handle(call, type, "the datatype");
-  if (!is_valid) return {untyped, 0};
-  if (object != nullptr && !object->is_committed)
-    complain(Kind::handle, call.site, "the datatype is not committed.", {object->made_at, "made it"});
-  return known_layout(type);
+  return checked_layout(call, type);
 }
 
 Contents contents_of(Call& call, const Data& data) {

@@ -73,6 +73,7 @@ struct Access {
 struct Event {
   Type type;
   std::uint8_t flags = 0;
+  std::uint16_t only_for_text = 0;  // padding would not be copied
   std::int32_t site = 0;
   // An access has other things in two of these. In `slot` is a number that it shares with any access of
   // another rank that surely is concurrent, or 0. In `tag` is one that it shares with those of its own rank.
@@ -88,7 +89,7 @@ struct Event {
   char* text() { return reinterpret_cast<char*>(this) + 1; }
   [[nodiscard]] const char* text() const { return reinterpret_cast<const char*>(this) + 1; }
 };
-static_assert(sizeof(Event) == 1 + Event::text_size);
+static_assert(sizeof(Event) == 1 + Event::text_size && std::has_unique_object_representations_v<Event>);
 
 // In place of a predefined operator.
 inline constexpr int no_operator = 0, own_operator = 1;

@@ -80,7 +80,10 @@ void check_exit(int status, void* /*unused*/) {
 [[gnu::constructor]] void load() {
   run();
   read_suppressions();
-  on_own_datatype = [](MPI_Datatype type) { forget_object(type); };
+  on_own_datatype = [](MPI_Datatype type) {
+    forget_object(type);
+    Thread::own().expects_stand_in = true;
+  };
   pthread_atfork(nullptr, nullptr, [] { the_log.abandon(); });
 }
 

@@ -53,7 +53,7 @@ class Log {
   static constexpr std::size_t capacity = 2048;
   static constexpr std::int64_t allowance_for_a_tick = 1 << 20;
 
-  void make_room();
+  [[gnu::noinline]] void make_room();
   void keep_sending();
   void hear_answers();
   void say_whether_stuck();

@@ -37,14 +37,14 @@ Data without_buffer_for_nobody(const Data& data, int peer) {
 
 }  // namespace
 
-void sends(Call& call, const Data& data, int destination, int tag, std::uint8_t mode) {
+[[gnu::flatten]] void sends(Call& call, const Data& data, int destination, int tag, std::uint8_t mode) {
   const Contents contents = contents_of(call, without_buffer_for_nobody(data, destination));
   if (!check_envelope(call, false, destination, tag)) return;
   add_message(call, Type::send, destination, tag, mode, contents.amount);
   call.operation().read.region = contents.region;
 }
 
-void receives(Call& call, const Data& data, int source, int tag) {
+[[gnu::flatten]] void receives(Call& call, const Data& data, int source, int tag) {
   const Contents contents = contents_of(call, without_buffer_for_nobody(data, source));
   if (!check_envelope(call, true, source, tag)) return;
   add_message(call, Type::receive, source, tag, 0, contents.amount);

@@ -37,7 +37,9 @@ Operation& Operation::make(Site& site) {
 
 void Operation::discard(const Site* ending) {
   release_buffers(ending);
-  read.region = written.region = {};
+  read.region = {};
+  read.outlives_operation = true;
+  written.region = {};
   sort = Sort::other;
   is_persistent = is_active = is_wildcard = is_cancelled = false;
   event_count = 0;
@@ -46,7 +48,7 @@ void Operation::discard(const Site* ending) {
   next = std::exchange(spare, this);
 }
 
-void Operation::start(Call& call, bool waits) {
+[[gnu::flatten]] void Operation::start(Call& call, bool waits) {
   is_active = true;
   is_cancelled = false;
   if (read.region.overlaps(written.region) && !read.region.is_empty() && !written.region.is_empty())

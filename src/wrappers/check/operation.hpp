@@ -13,10 +13,9 @@ struct Operation {
   // Gives it back for reuse.
   void discard(const Site* ending);
 
-  void add_event(const Event& event) {
-    events[event_count] = event;
-    events[event_count].slot = first_slot + event_count;
-    ++event_count;
+  void add_event(Event event) {
+    event.slot = first_slot + event_count;
+    events[event_count++] = event;
   }
   [[nodiscard]] std::span<const Event> parts() const { return {events.data(), event_count}; }
 

@@ -24,9 +24,30 @@ auto& requests = *new std::unordered_map<MPI_Request, Request>;
 std::size_t size_for_pruning = 4096;
 int needing_statuses = 0;
 
-Request* find(MPI_Request request) {
-  const auto found = requests.find(request);
-  return found == requests.end() ? nullptr : &found->second;
+// The table's own search divides, which takes longer than all else that is done with a request.
+struct Recent {
+  MPI_Request handle;
+  Request* request;
+};
+std::array<Recent, 1024> recent{};
+
+Request* find(MPI_Request handle) {
+  Recent& last = recent[reinterpret_cast<std::uintptr_t>(handle) * 0x9e3779b97f4a7c15 >> 54];
+  if (last.handle == handle) [[likely]]
+    return last.request;
+  const auto found = requests.find(handle);
+  return found == requests.end() ? nullptr : (last = {handle, &found->second}).request;
+}
+
+Request& record_for(MPI_Request handle) {
+  if (Request* known = find(handle)) [[likely]]
+    return *known;
+  if (requests.size() >= size_for_pruning) {
+    std::erase_if(requests, [](const auto& each) { return each.second.copies == 0; });
+    size_for_pruning = std::max(size_for_pruning, 2 * requests.size());
+    recent = {};
+  }
+  return requests[handle];
 }
 
 Request* find_live(MPI_Request handle) {
@@ -111,13 +132,9 @@ std::vector<std::uint32_t> slots_of(std::span<const MPI_Request> handles) {
 
 }  // namespace
 
-void add_request(MPI_Request handle, Operation& operation) {
-  if (requests.size() >= size_for_pruning) [[unlikely]] {
-    std::erase_if(requests, [](const auto& each) { return each.second.copies == 0; });
-    size_for_pruning = std::max(size_for_pruning, 2 * requests.size());
-  }
+[[gnu::flatten]] void add_request(MPI_Request handle, Operation& operation) {
   if (handle == MPI_REQUEST_NULL) return operation.discard(nullptr);
-  Request& request = requests[handle];
+  Request& request = record_for(handle);
   if (request.copies++ == 0) request.was_polled = false;
   (request.first == nullptr ? request.first : request.last->next) = &operation;
   request.last = &operation;
@@ -160,7 +177,7 @@ Completion::Completion(Call& call, Action action, int count, const MPI_Request* 
   the_log.add({Type::returned});
 }
 
-void Completion::prepare(MPI_Request handle) {
+[[gnu::flatten]] void Completion::prepare(MPI_Request handle) {
   Request* const request = find(handle);
   if (request == nullptr) return;
   if (request->copies == 0)
@@ -174,7 +191,7 @@ void Completion::prepare(MPI_Request handle) {
   }
 }
 
-void Completion::complete(int index, const MPI_Status* status) {
+[[gnu::flatten]] void Completion::complete(int index, const MPI_Status* status) {
   Request* const request = index >= 0 && index < before_.count ? find_live(before_.saved[index]) : nullptr;
   if (request == nullptr) return;
   Operation& operation = *request->first;
@@ -213,7 +230,10 @@ void Completion::finish(int code) {
     // Open MPI may replace a request.
     for (int i = 0; i < before_.count; ++i) {
       if (requests_[i] == before_.saved[i]) continue;
-      if (auto record = requests.extract(before_.saved[i])) requests[requests_[i]] = record.mapped();
+      Request* const replaced = find_live(before_.saved[i]);
+      if (replaced == nullptr) continue;
+      const Request moved = std::exchange(*replaced, {.ended_at = &call_.site});
+      record_for(requests_[i]) = moved;
     }
   } else if (action_ == Action::frees) {
     Request* const request = before_.count == 1 ? find_live(before_.saved[0]) : nullptr;

@@ -51,6 +51,8 @@ class Thread {
 
   record::Sites sites;
   Call* call = nullptr;  // the innermost
+  // The next call may get a copy of a Fortran section, which is gone once its request is.
+  bool expects_stand_in = false;
 
  private:
   void enter_among_others(const Site& site, bool is_nested, Lock& lock);

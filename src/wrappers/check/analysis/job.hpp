@@ -1,6 +1,7 @@
 // The job as the analysis replays it: on an MPI that buffers no send, and synchronises in every collective.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -29,11 +30,15 @@ class Held {
   ~Held();
 
   static Held make();
+  // For a new operation, which may take the place of the old one if nothing else holds that.
+  void renew();
   Operation* operator->() const { return operation_; }
   Operation& operator*() const { return *operation_; }
   explicit operator bool() const { return operation_ != nullptr; }
 
  private:
+  static void give_back(Operation& operation);
+
   static inline std::vector<Operation*>& spare = *new std::vector<Operation*>;
   Operation* operation_ = nullptr;
 };
@@ -66,10 +71,18 @@ inline Held::Held(const Held& other) : operation_(other.operation_) {
 }
 
 inline Held::~Held() {
-  if (operation_ == nullptr || --operation_->holders > 0) return;
-  if (operation_->rival) operation_->rival = {};
-  if (operation_->message) operation_->message = {};
-  spare.push_back(operation_);
+  if (operation_ != nullptr && --operation_->holders == 0) give_back(*operation_);
+}
+
+[[gnu::noinline]] inline void Held::give_back(Operation& operation) {
+  if (operation.rival || operation.message) [[unlikely]]
+    operation.rival = operation.message = {};
+  spare.push_back(&operation);
+}
+
+inline void Held::renew() {
+  if (operation_ == nullptr || operation_->holders > 1 || operation_->rival || operation_->message)
+    *this = make();
 }
 
 inline Held Held::make() {
@@ -81,6 +94,40 @@ inline Held Held::make() {
   return held;
 }
 
+// A queue that reuses its memory, where std::deque would allocate every few elements.
+template <class Element>
+class Queue {
+ public:
+  [[nodiscard]] auto begin() const { return elements_.begin() + first_; }
+  [[nodiscard]] auto end() const { return elements_.end(); }
+  [[nodiscard]] bool empty() const { return begin() == end(); }
+  [[nodiscard]] std::size_t size() const { return end() - begin(); }
+  [[nodiscard]] const Element& front() const { return *begin(); }
+
+  template <class... Fields>
+  void push(Fields&&... fields) {
+    elements_.emplace_back(std::forward<Fields>(fields)...);
+  }
+
+  void pop() {
+    constexpr std::ptrdiff_t least_to_move = 4096;
+    elements_[first_++] = {};
+    if (!empty() && (first_ < least_to_move || first_ < std::ssize(*this))) return;
+    elements_.erase(elements_.begin(), begin());
+    first_ = 0;
+  }
+  void erase(typename std::vector<Element>::const_iterator place) {
+    place == begin() ? pop() : static_cast<void>(elements_.erase(place));
+  }
+  void erase_if(auto is_gone) {
+    elements_.erase(std::remove_if(elements_.begin() + first_, elements_.end(), is_gone), end());
+  }
+
+ private:
+  std::vector<Element> elements_;
+  std::ptrdiff_t first_ = 0;
+};
+
 struct Race {
   int sender, tag;
   Finding finding;
@@ -88,7 +135,7 @@ struct Race {
 
 // What has been posted for one receiver, and has found no match.
 struct Mailbox {
-  std::deque<Held> sends, receives;
+  Queue<Held> sends, receives;
   int undecided = 0;  // receives of which it is not known yet what they take
   bool needs_matching = false;
   std::vector<Race> races;
@@ -121,11 +168,20 @@ struct Context {
 struct Step {
   enum class Action : std::uint8_t { post, wait, leave_context, lose_track };
 
+  Step() = default;
+  Step(Action what, Held its_operation, std::uint32_t its_call, const Place* its_place = nullptr,
+       bool polled = false)
+      : operation(std::move(its_operation)),
+        place(its_place),
+        call(its_call),
+        action(what),
+        is_polled(polled) {}
+
   Held operation;
-  const Place* place;
-  std::uint32_t call;  // the rank's count of calls
-  Action action;
-  bool is_polled;
+  const Place* place = nullptr;
+  std::uint32_t call = 0;  // the rank's count of calls
+  Action action = Action::post;
+  bool is_polled = false;
 };
 
 struct Rank {
@@ -134,7 +190,7 @@ struct Rank {
     Membership membership{};
   };
 
-  std::deque<Step> backlog;  // a wait stays at the front until it is over
+  Queue<Step> backlog;  // a wait stays at the front until it is over
   std::uint32_t calls = 0;
   bool is_ready = false, is_stuck = false;
   int ticks_stuck = 0;

@@ -26,10 +26,6 @@ bool meet(Job& job, const Held& send, Operation& receive) {
   return true;
 }
 
-void remove(std::deque<Held>& queue, const std::deque<Held>::iterator& place) {
-  place == queue.begin() ? queue.pop_front() : static_cast<void>(queue.erase(place));
-}
-
 auto first_for(Mailbox& mailbox, const Operation& receive) {
   return std::ranges::find_if(mailbox.sends, [&](const Held& send) { return can_take(receive, *send); });
 }
@@ -72,7 +68,7 @@ bool is_undecided(const Operation& receive) {
   return receive.event().peer == any_source || receive.state.contested_ticks > 0;
 }
 
-void post_message(Job& job, const Held& message) {
+[[gnu::flatten]] void post_message(Job& job, const Held& message) {
   message->state.is_posted = true;
   if (message->state.is_done || job.has_lost_messages) [[unlikely]]
     return job.complete(*message);
@@ -88,14 +84,14 @@ void post_message(Job& job, const Held& message) {
           std::ranges::find_if(mailbox.receives, [&](auto& each) { return can_take(*each, *message); });
       if (found == mailbox.receives.end()) break;
       const bool is_taken = meet(job, message, **found);
-      remove(mailbox.receives, found);
+      mailbox.receives.erase(found);
       if (is_taken) return;
     }
   } else if (const auto found = first_for(mailbox, *message); found != mailbox.sends.end()) {
-    if (meet(job, *found, *message)) remove(mailbox.sends, found);
+    if (meet(job, *found, *message)) mailbox.sends.erase(found);
     return;
   }
-  (is_send ? mailbox.sends : mailbox.receives).push_back(message);
+  (is_send ? mailbox.sends : mailbox.receives).push(message);
 }
 
 // A message that an undecided receive could take stays, and so does each later receive that would take it.
@@ -109,14 +105,14 @@ void match_all(Job& job, Mailbox& mailbox) {
     const bool is_found = send != mailbox.sends.end();
     if (is_found && !is_undecided(**receive) &&
         std::ranges::none_of(open, [&](const Operation* earlier) { return could_take(*earlier, **send); })) {
-      if (meet(job, *send, **receive)) remove(mailbox.sends, send);
+      if (meet(job, *send, **receive)) mailbox.sends.erase(send);
       has_matched = true;
     } else if (is_found || (*receive)->state.contested_ticks > 0) {
       open.push_back(&**receive);
     }
     ++receive;
   }
-  if (has_matched) std::erase_if(mailbox.receives, [](const Held& each) { return each->state.is_done; });
+  if (has_matched) mailbox.receives.erase_if([](const Held& each) { return each->state.is_done; });
 }
 
 // From one source, the tag that the program gave leads to the same message.
@@ -142,14 +138,15 @@ void withdraw(Job& job, Operation& message) {
     Mailbox& mailbox = mailbox_of(message);
     const bool is_send = message.event().type == Type::send;
     if (!is_send && is_undecided(message)) --mailbox.undecided;
-    std::erase_if(is_send ? mailbox.sends : mailbox.receives,
-                  [&](const Held& each) { return &*each == &message; });
+    (is_send ? mailbox.sends : mailbox.receives).erase_if([&](const Held& each) {
+      return &*each == &message;
+    });
     match_later(job, mailbox);
   }
   job.complete(message);
 }
 
-void compare_types(Job& job, const Operation& send, const Operation& receive) {
+[[gnu::noinline]] void compare_types(Job& job, const Operation& send, const Operation& receive) {
   // The order of their messages is not known.
   if (job.ranks[send.state.rank].has_threads || job.ranks[receive.state.rank].has_threads) return;
   const Amount sent = send.event().amount;

@@ -22,14 +22,22 @@ void begin_call(Rank& rank) {
   rank.alternatives.clear();
 }
 
-void add_step(Rank& rank, const Event& event, Action action, const Held& operation) {
-  rank.backlog.push_back({operation, rank.sites[event.site], rank.calls, action, event.has(flag::is_polled)});
+void post(Job& job, const Held& operation) {
+  operation->event().type == Type::collective ? post_collective(job, operation)
+                                              : post_message(job, operation);
+}
+
+void add_wait(Rank& rank, const Event& event, const Held& operation) {
+  if (!operation->state.is_done)
+    rank.backlog.push(Action::wait, operation, rank.calls, rank.sites[event.site],
+                      event.has(flag::is_polled));
 }
 
 void take_operation(Job& job, int number, const Event& event) {
   Rank& rank = job.ranks[number];
   const auto& [context, membership] = rank.contexts[event.context];
-  Held& operation = grown_to(rank.slots, event.slot) = Held::make();
+  Held& operation = grown_to(rank.slots, event.slot);
+  operation.renew();
   auto& state = operation->state;
   state = {event, rank.sites[event.site], context, number, membership.member, membership.first_peer};
   if (event.type == Type::collective) {
@@ -41,8 +49,9 @@ void take_operation(Job& job, int number, const Event& event) {
     if (event.type == Type::receive && (state.was_wildcard || !rank.open_wildcards.empty()))
       note_receive(job, operation);
   }
-  add_step(rank, event, Action::post, operation);
-  if (event.has(flag::waits)) add_step(rank, event, Action::wait, operation);
+  rank.backlog.empty() && !job.must_stop ? post(job, operation)
+                                         : rank.backlog.push(Action::post, operation, rank.calls);
+  if (event.has(flag::waits)) add_wait(rank, event, operation);
 }
 
 void join_context(Job& job, int rank, const Event& event) {
@@ -70,13 +79,10 @@ void leave_context(Job& job, Context& context) {
 }
 
 void take_steps(Job& job, Rank& rank) {
-  for (; !rank.backlog.empty(); rank.backlog.pop_front()) {
+  for (; !rank.backlog.empty(); rank.backlog.pop()) {
     const Step& step = rank.backlog.front();
     switch (step.action) {
-      case Action::post:
-        step.operation->event().type == Type::collective ? post_collective(job, step.operation)
-                                                         : post_message(job, step.operation);
-        break;
+      case Action::post: post(job, step.operation); break;
       case Action::wait:
         if (!step.operation->state.is_done && !rank.may_have_threads) return;
         if (rank.once_past) [[unlikely]]
@@ -88,7 +94,7 @@ void take_steps(Job& job, Rank& rank) {
   }
 }
 
-void take_rare_event(Job& job, int number, const Event& event) {
+[[gnu::noinline]] void take_rare_event(Job& job, int number, const Event& event) {
   Rank& rank = job.ranks[number];
   switch (event.type) {
     case Type::typed: {
@@ -112,10 +118,10 @@ void take_rare_event(Job& job, int number, const Event& event) {
     case Type::context_ends: {
       const Held holder = Held::make();
       holder->state = {.context = std::exchange(rank.contexts[event.context].context, nullptr)};
-      rank.backlog.push_back({holder, nullptr, rank.calls, Action::leave_context, false});
+      rank.backlog.push(Action::leave_context, holder, rank.calls);
       break;
     }
-    case Type::lost: rank.backlog.push_back({{}, nullptr, rank.calls, Action::lose_track, false}); break;
+    case Type::lost: rank.backlog.push(Action::lose_track, Held(), rank.calls); break;
     case Type::alternative: rank.alternatives.push_back(rank.slots[event.slot]); break;
     case Type::stuck: rank.is_stuck = true; break;
     case Type::has_threads: rank.has_threads = true; [[fallthrough]];
@@ -131,7 +137,7 @@ void take_event(Job& job, int number, const Event& event) {
   if (event.type <= Type::wait) [[likely]] {
     if (!event.has(flag::continues_call)) begin_call(rank);
     if (event.type != Type::wait) return take_operation(job, number, event);
-    add_step(rank, event, Action::wait, rank.slots[event.slot]);
+    add_wait(rank, event, rank.slots[event.slot]);
   } else if (event.type == Type::share) {
     rank.shares.push_back(event);
   } else if (event.type == Type::matched) {
@@ -163,7 +169,7 @@ void let_pass(Job& job, int number) {
   auto& state = rank.backlog.front().operation->state;
   const bool is_buffered = state.event.type == Type::send && state.event.has(flag::may_finish_early);
   if (!is_buffered && !state.is_done && !std::exchange(state.is_outrun, true)) ++job.outrun_operations;
-  rank.backlog.pop_front();
+  rank.backlog.pop();
   rank.once_past.reset();
   job.wake(number);
 }
