@@ -38,8 +38,9 @@ enum class Type : std::uint8_t {
   stuck,        // it has been in its latest call for a while
   returned,     // from that call
   may_have_threads,
-  has_threads,  // and more than one of them calls MPI
-  settle,       // it is about to end the job, and waits for an answer
+  has_threads,     // and more than one of them calls MPI
+  outlives_world,  // it has a session, whose messages may come after MPI_Finalize
+  settle,          // it is about to end the job, and waits for an answer
   goodbye,
 
   // A line of text, in pieces that fill the rest of the event.

@@ -57,7 +57,7 @@ void stand_in_for_fatal_handler() {
 int meet_at_the_end(MPI_Comm /*comm*/, int /*keyval*/, void* /*value*/, void* /*state*/) {
   if (finalising == nullptr || run().is_forked()) return MPI_SUCCESS;
   Call& call = *finalising;
-  report_open_requests();
+  Thread::has_sessions() ? static_cast<void>(the_log.tell(Type::outlives_world)) : report_open_requests();
   call.context = Call::world;
   collective(call);
   call.operation().start(call, true);

@@ -229,7 +229,9 @@ void fences(Call& call, int assertions) {
 }
 
 void locks(Call& call, int target, int lock_type) {
-  if (!call.window || (lock_type != 0 && !check_rank(call, target, "target"))) return;
+  if (lock_type != MPI_LOCK_SHARED && lock_type != MPI_LOCK_EXCLUSIVE)
+    return call.reject(Kind::argument, "the lock is neither MPI_LOCK_SHARED nor MPI_LOCK_EXCLUSIVE.");
+  if (!call.window || (target != all_targets && !check_rank(call, target, "target"))) return;
   auto& held = call.window->locks;
   check_no_epoch(call, target == all_targets);
   for (const int other : {target, all_targets}) {

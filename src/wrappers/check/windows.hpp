@@ -1,6 +1,7 @@
 // One-sided calls, as operations.def names them.
 #pragma once
 
+#include <climits>
 #include <optional>
 
 #include "wrappers/check/call.hpp"
@@ -15,7 +16,7 @@ void made_window(Call& call, MPI_Win win, MPI_Comm comm);
 void frees_window(Call& call);
 
 void fences(Call& call, int assertions);
-inline constexpr int all_targets = MPI_ANY_SOURCE;
+inline constexpr int all_targets = INT_MIN;
 void locks(Call& call, int target, int lock_type);
 void unlocks(Call& call, int target);
 void flushes(Call& call, int target);

@@ -229,6 +229,7 @@ struct Job {
   int outrun_operations = 0;
   bool has_lost_messages = false;  // and ignores them
   bool has_mismatch = false;
+  bool outlives_world = false;
   bool must_stop = false;
 };
 

@@ -123,6 +123,7 @@ void take_steps(Job& job, Rank& rank) {
     }
     case Type::lost: rank.backlog.push(Action::lose_track, Held(), rank.calls); break;
     case Type::alternative: rank.alternatives.push_back(rank.slots[event.slot]); break;
+    case Type::outlives_world: job.outlives_world = true; break;
     case Type::stuck: rank.is_stuck = true; break;
     case Type::has_threads: rank.has_threads = true; [[fallthrough]];
     case Type::may_have_threads: rank.may_have_threads = true; break;

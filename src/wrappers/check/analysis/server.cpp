@@ -140,7 +140,7 @@ class Server {
     } while (!job_.contested.empty());
     for (int rank = 0; rank < std::ssize(job_.ranks); ++rank) shorten_backlog(job_, rank, 0);
     // All ranks have ended by themselves.
-    if (std::exchange(job_.must_stop, false)) return;
+    if (std::exchange(job_.must_stop, false) || job_.outlives_world) return;
     for (const auto& [identity, context] : job_.contexts) {
       report_unreceived(context);
       report_unjoined(context);
