@@ -250,7 +250,8 @@ int mpimux(Words arguments) {
   matrix_command.add_flag("--compare", grid.compare, "Show where standard output differs between MPIs");
 
   ReportOptions shown;
-  auto& report_command = *app.add_subcommand("report", "Summarise or convert a profile or a trace, or list the findings of a check");
+  auto& report_command = *app.add_subcommand(
+      "report", "Summarise or convert a profile or a trace, or list the findings of a check");
   report_command.add_option("folder", shown.folder, "A run's folder, or one that holds runs")
       ->required()
       ->type_name("DIR");

@@ -174,7 +174,8 @@ std::string file_for_dlopen(const std::string& name, const Module& caller) {
       "", loader::concat(run_path(DT_RPATH), ":", loader::setting("LD_LIBRARY_PATH").value, ":",
                          run_path(DT_RUNPATH))};
   for (const std::string& folder : folders.items()) {
-    if (loader::exists(folder + "/" + name)) return path_by_name[name] = folder + "/" + name;
+    if (const std::string path = loader::concat(folder, "/", name); loader::exists(path))
+      return path_by_name[name] = path;
   }
   // In the system's folders or in its cache. That copy stays unused if the library turns out to be a module.
   void* const shared = dlopen(name.c_str(), RTLD_LAZY);

@@ -20,7 +20,7 @@ struct Request {
 };
 
 // A record stays when its request has ended: MPIs soon use the value again, and it tells of a stale copy.
-auto& requests = *new std::unordered_map<MPI_Request, Request>;
+auto& records = *new std::unordered_map<MPI_Request, Request>;
 std::size_t size_for_pruning = 4096;
 int needing_statuses = 0;
 
@@ -35,19 +35,19 @@ Request* find(MPI_Request handle) {
   Recent& last = recent[reinterpret_cast<std::uintptr_t>(handle) * 0x9e3779b97f4a7c15 >> 54];
   if (last.handle == handle) [[likely]]
     return last.request;
-  const auto found = requests.find(handle);
-  return found == requests.end() ? nullptr : (last = {handle, &found->second}).request;
+  const auto found = records.find(handle);
+  return found == records.end() ? nullptr : (last = {handle, &found->second}).request;
 }
 
 Request& record_for(MPI_Request handle) {
   if (Request* known = find(handle)) [[likely]]
     return *known;
-  if (requests.size() >= size_for_pruning) {
-    std::erase_if(requests, [](const auto& each) { return each.second.copies == 0; });
-    size_for_pruning = std::max(size_for_pruning, 2 * requests.size());
+  if (records.size() >= size_for_pruning) {
+    std::erase_if(records, [](const auto& each) { return each.second.copies == 0; });
+    size_for_pruning = std::max(size_for_pruning, 2 * records.size());
     recent = {};
   }
-  return requests[handle];
+  return records[handle];
 }
 
 Request* find_live(MPI_Request handle) {
@@ -267,7 +267,7 @@ void cancels(Call& call, const MPI_Request* handle) {
 }
 
 void report_open_requests() {
-  for (const auto& [handle, request] : requests) {
+  for (const auto& [handle, request] : records) {
     if (request.copies == 0) continue;
     const Operation& operation = *request.last;
     const char* const text = request.operations == request.copies
