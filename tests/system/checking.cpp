@@ -144,6 +144,15 @@ TEST_CASE("the MPI tests, with all their wrong arguments, pass under it") {
   }
 }
 
+TEST_CASE("threads that get each other's request values are no findings") {
+  for (const Mpi* mpi : {&mpich(), &openmpi()}) {
+    const Checked run =
+        check(mpi->name, {built("tests/mpi/semantics"), "--apart", "--test-case=threads use*"});
+    CHECK_HAS(run.outcome.output, "Status: SUCCESS");
+    check_is_clean(run);
+  }
+}
+
 TEST_CASE("it works in a simulation") {
   if (!mpimux::loader::find_simulator()) SKIP("SimGrid is not installed");
   const Words command{mpimux_command(), "run", "-b", "simgrid", "-w", "check", "-n"};

@@ -41,6 +41,7 @@ struct Operation {
   Buffer read{false}, written{true};
   std::shared_ptr<Context> context{};  // of a persistent one, which may outlive its communicator
   int target = 0;                      // of a one-sided one
+  std::uint64_t serial = 0;            // among those that have a request
   Operation* next = nullptr;           // with the same request, or among the spare ones
 };
 

@@ -2,10 +2,6 @@
 #include "wrappers/check/requests.hpp"
 
 namespace mpimux::check {
-namespace {
-
-using Action = Completion::Action;
-using Sort = Operation::Sort;
 
 // MPIs give one and the same request to all sends that are complete at once. Nothing then tells which of them
 // a call completes, until it is the last.
@@ -19,10 +15,16 @@ struct Request {
   const Site* ended_at = nullptr;
 };
 
+namespace {
+
+using Action = Completion::Action;
+using Sort = Operation::Sort;
+
 // A record stays when its request has ended: MPIs soon use the value again, and it tells of a stale copy.
 auto& records = *new std::unordered_map<MPI_Request, Request>;
 std::size_t size_for_pruning = 4096;
 int needing_statuses = 0;
+std::uint64_t serials = 0;
 
 // The table's own search divides, which takes longer than all else that is done with a request.
 struct Recent {
@@ -68,21 +70,33 @@ void drop_first(Request& request, const Site* ending) {
   operation.discard(ending);
 }
 
+void release_buffers(Request& request, const Site* ending) {
+  for (auto*& each = request.first_with_buffers; each != nullptr; each = each->next)
+    each->release_buffers(ending);
+}
+
 // After a call that has ended some copies and not all. Any of their buffers may change from now on.
 void blur(Request& request, const Site* ending) {
   constexpr int most_unsure = 64;
-  for (auto*& each = request.first_with_buffers; each != nullptr; each = each->next)
-    each->release_buffers(ending);
+  release_buffers(request, ending);
   while (request.operations > request.copies + most_unsure) drop_first(request, nullptr);
 }
 
+void move_to_front(Request& request, Operation& operation) {
+  if (request.first == &operation) return;
+  Operation* before = request.first;
+  while (before->next != &operation) before = before->next;
+  before->next = std::exchange(operation.next, std::exchange(request.first, &operation));
+  if (request.last == &operation) request.last = before;
+}
+
 // Returns whether there are further copies.
-bool end_copy(Request& request, const Site& site, const Site* ending) {
+bool end_copy(Request& request, Operation& operation, const Site& site, const Site* ending) {
   request.awaited = 0;
   request.ended_at = &site;
-  // Another thread can get the value of a request that the MPI has just ended.
   if (--request.copies > 0 && Thread::are_concurrent()) {
-    blur(request, nullptr);
+    release_buffers(request, nullptr);
+    move_to_front(request, operation);
     drop_first(request, nullptr);
   }
   while (request.copies == 0 && request.first != nullptr) drop_first(request, ending);
@@ -140,6 +154,7 @@ std::vector<std::uint32_t> slots_of(std::span<const MPI_Request> handles) {
   request.last = &operation;
   if (request.first_with_buffers == nullptr) request.first_with_buffers = &operation;
   ++request.operations;
+  operation.serial = ++serials;
   if (operation.is_active && operation.needs_status()) ++needing_statuses;
 }
 
@@ -168,6 +183,11 @@ Completion::Completion(Call& call, Action action, int count, const MPI_Request* 
     statuses_ = *statuses;
   }
   const std::span handles(before_.saved, before_.count);
+  if (Thread::may_be_concurrent()) serials_ = room_for_serials_.take<std::uint64_t>(before_.count);
+  for (int i = 0; serials_ != nullptr && i < before_.count; ++i) {
+    const Request* const request = find_live(handles[i]);
+    serials_[i] = request == nullptr ? 0 : request->last->serial;
+  }
   if (action == Action::waits_for_all || action == Action::starts || count <= most_checked_in_a_poll) {
     for (MPI_Request handle : handles) prepare(handle);
   }
@@ -177,6 +197,19 @@ Completion::Completion(Call& call, Action action, int count, const MPI_Request* 
   the_log.add({Type::returned});
 }
 
+// Once the MPI has ended a request, another thread can get its value before this call has returned.
+std::pair<Request*, Operation*> Completion::given_at(int index) const {
+  Request* const request = index >= 0 && index < before_.count ? find_live(before_.saved[index]) : nullptr;
+  if (request == nullptr) return {};
+  if (serials_ == nullptr || !Thread::are_concurrent()) [[likely]]
+    return {request, request->first};
+  if (serials_[index] == 0) return {};
+  Operation* own = request->first;
+  while (own != nullptr && own->serial != serials_[index]) own = own->next;
+  // Two sends may share it, and the other's thread may have taken this one's.
+  return {request, own == nullptr ? request->first : own};
+}
+
 [[gnu::flatten]] void Completion::prepare(MPI_Request handle) {
   Request* const request = find(handle);
   if (request == nullptr) return;
@@ -184,7 +217,7 @@ Completion::Completion(Call& call, Action action, int count, const MPI_Request* 
     return call_.reject(Kind::request, "a request is used after it has ended.",
                         {request->ended_at, "ended it"});
   if (action_ == Action::starts) start(call_, *request->last);
-  if (action_ == Action::frees) check_freeing(call_, *request->first);
+  if (action_ == Action::frees) check_freeing(call_, *request->last);
   if (action_ != Action::waits_for_all || ++request->awaited < request->copies || request->was_polled) return;
   for (const Operation* each = request->first; each != nullptr; each = each->next) {
     if (each->is_active) each->tell_wait(call_, false);
@@ -192,9 +225,9 @@ Completion::Completion(Call& call, Action action, int count, const MPI_Request* 
 }
 
 [[gnu::flatten]] void Completion::complete(int index, const MPI_Status* status) {
-  Request* const request = index >= 0 && index < before_.count ? find_live(before_.saved[index]) : nullptr;
+  const auto [request, given] = given_at(index);
   if (request == nullptr) return;
-  Operation& operation = *request->first;
+  Operation& operation = *given;
   if (operation.is_active && status != nullptr && operation.needs_status()) operation.tell_outcome(*status);
   if (action_ != Action::waits_for_all) {
     if (operation.is_active && request->operations == 1) operation.tell_wait(call_, true);
@@ -207,19 +240,20 @@ Completion::Completion(Call& call, Action action, int count, const MPI_Request* 
     request->awaited = 0;
     deactivate(operation, &call_.site);
   } else {
-    has_shared_request_ |= end_copy(*request, call_.site, &call_.site);
+    has_shared_request_ |= end_copy(*request, operation, call_.site, &call_.site);
   }
 }
 
 // Only the handles tell what has ended.
 void Completion::finish_after_failure(int code) {
   for (int i = 0; i < before_.count; ++i) {
-    Request* const request = find_live(before_.saved[i]);
+    const auto [request, operation] = given_at(i);
     if (request == nullptr) continue;
     request->awaited = 0;
-    if (request->first->event_count > 0) note_failure(*request->first, code);
-    if (request->first->is_persistent) deactivate(*request->first, nullptr);
-    if (requests_[i] == MPI_REQUEST_NULL && end_copy(*request, call_.site, nullptr)) blur(*request, nullptr);
+    if (operation->event_count > 0) note_failure(*operation, code);
+    if (operation->is_persistent) deactivate(*operation, nullptr);
+    if (requests_[i] == MPI_REQUEST_NULL && end_copy(*request, *operation, call_.site, nullptr))
+      blur(*request, nullptr);
   }
 }
 
@@ -236,8 +270,8 @@ void Completion::finish(int code) {
       record_for(requests_[i]) = moved;
     }
   } else if (action_ == Action::frees) {
-    Request* const request = before_.count == 1 ? find_live(before_.saved[0]) : nullptr;
-    if (request == nullptr || !end_copy(*request, call_.site, nullptr)) return;
+    const auto [request, operation] = given_at(0);
+    if (request == nullptr || !end_copy(*request, *operation, call_.site, nullptr)) return;
     request->was_polled = true;
     blur(*request, nullptr);
   } else if (results_.flag == nullptr || *results_.flag != 0) {
@@ -255,8 +289,10 @@ void Completion::finish(int code) {
 
 void cancels(Call& call, const MPI_Request* handle) {
   Request* const request = handle == nullptr ? nullptr : find_live(*handle);
-  if (request == nullptr || request->operations > 1 || !request->first->is_active) return;
-  Operation& operation = *request->first;
+  if (request == nullptr || !request->last->is_active) return;
+  Operation& operation = *request->last;
+  // A send that shares its request is complete.
+  if (request->operations > 1 && operation.sort == Sort::send) return;
   if (operation.sort == Sort::collective)
     return call.reject(Kind::request, "the request of a collective is cancelled.",
                        {operation.site, "made it"});

@@ -6,6 +6,8 @@
 
 namespace mpimux::check {
 
+struct Request;
+
 void add_request(MPI_Request request, Operation& operation);
 // Tells the analysis, unless the message has gone its way all the same.
 void note_failure(const Operation& operation, int code);
@@ -28,6 +30,8 @@ class Completion {
   void finish(int code);
 
  private:
+  // The one that the call was given at that place. Both are null unless it is live.
+  [[nodiscard]] std::pair<Request*, Operation*> given_at(int index) const;
   void prepare(MPI_Request request);
   void complete(int index, const MPI_Status* status);
   void finish_after_failure(int code);
@@ -38,7 +42,8 @@ class Completion {
   Results results_;
   const MPI_Status* statuses_ = nullptr;
   bool has_shared_request_ = false;
-  record::Room room_for_requests_, room_for_statuses_;
+  record::Room room_for_requests_, room_for_statuses_, room_for_serials_;
+  std::uint64_t* serials_ = nullptr;  // of the operations, where threads may race
   record::SavedRequests before_;
 };
 

@@ -45,6 +45,7 @@ class Thread {
   // A session has a level of its own, which is not followed.
   static void allow_for_session();
   static bool has_sessions();
+  static bool may_be_concurrent() { return sole_caller.load(std::memory_order_relaxed) == nullptr; }
   // Whether calls of several threads may be under way at once.
   static bool are_concurrent();
   static void check_is_main(const Site& site);
