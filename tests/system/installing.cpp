@@ -90,7 +90,7 @@ TEST_CASE("completion in bash and zsh") {
   const std::string in_zsh =
       R"(fpath=("$0/share/zsh/site-functions"); autoload _mpimux; compadd() { print $choices }
                                 words=("$0/bin/mpimux" run -w ''); CURRENT=4; _mpimux)";
-  CHECK(succeed({"zsh", "-f", "-c", in_zsh, prefix()}) == "profile trace none\n");
+  CHECK(succeed({"zsh", "-f", "-c", in_zsh, prefix()}) == "check profile trace none\n");
 }
 
 TEST_CASE("the GitHub Action's step") {
