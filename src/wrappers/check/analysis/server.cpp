@@ -94,8 +94,8 @@ class Server {
   }
 
   void take_own(int rank, const Event& event) {
-    // The others' events take a tick to come.
-    constexpr int ticks_to_settle = 5, ticks_to_print = 2;
+    // The others' events take a tick to come, and several on a busy machine.
+    constexpr int ticks_to_settle = 10, ticks_to_print = 2;
     Line& line = lines_[rank];
     if (event.type == Type::settle) return static_cast<void>(due_.emplace(ticks_ + ticks_to_settle, rank));
     if (event.type == Type::goodbye) {
