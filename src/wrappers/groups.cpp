@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "wrappers/group_ranks.hpp"
 #include "wrappers/run.hpp"
 
 namespace mpimux::record {
@@ -49,11 +50,10 @@ Members members_of(MPI_Group group) {
   int size = 0;
   int relation = MPI_UNEQUAL;
   internal_calls.Group_size(group, &size);
-  std::vector<int> ranks(size);
-  std::iota(ranks.begin(), ranks.end(), 0);
   internal_calls.Group_compare(group, run().world, &relation);
-  if (relation != MPI_IDENT)
-    internal_calls.Group_translate_ranks(group, size, std::vector(ranks).data(), run().world, ranks.data());
+  std::vector<int> ranks =
+      relation == MPI_IDENT ? std::vector<int>(size) : ranks_in(run().world, group, size);
+  if (relation == MPI_IDENT) std::iota(ranks.begin(), ranks.end(), 0);
   internal_calls.Group_free(&group);
   auto& lists = registry().member_lists;
   const auto [entry, added] = lists.try_emplace(std::move(ranks), static_cast<int>(lists.size()));

@@ -1,9 +1,8 @@
 // Works out identities, nearly always without a message.
 #include "wrappers/check/contexts.hpp"
 
-#include <numeric>
-
 #include "wrappers/check/call.hpp"
+#include "wrappers/group_ranks.hpp"
 #include "wrappers/run.hpp"
 
 namespace mpimux::check {
@@ -16,18 +15,18 @@ int numbers = 0;
 std::vector<int> world_ranks(MPI_Comm comm, bool is_remote, int count) {
   MPI_Group group = MPI_GROUP_NULL;
   (is_remote ? internal_calls.Comm_remote_group : internal_calls.Comm_group)(comm, &group);
-  std::vector<int> ranks(count);
-  std::iota(ranks.begin(), ranks.end(), 0);
-  internal_calls.Group_translate_ranks(group, count, std::vector(ranks).data(), record::run().world,
-                                       ranks.data());
+  std::vector<int> ranks = record::ranks_in(record::run().world, group, count);
   internal_calls.Group_free(&group);
   return ranks;
 }
 
 // The communicators from one collective have no rank in common, so a leader tells them apart.
 void follow(Call& call, Context& context, MPI_Comm comm, std::uint64_t origin) {
-  const auto [own, remote] = call.unlocked(
-      [&] { return std::pair(world_ranks(comm, false, 1)[0], world_ranks(comm, context.is_inter, 1)[0]); });
+  const auto leader = [&](bool is_remote) {
+    return call.unlocked([&] { return world_ranks(comm, is_remote, 1)[0]; });
+  };
+  const int own = leader(false);
+  const int remote = context.is_inter ? leader(true) : own;
   context.follow(mixed(origin, std::min(own, remote)), own > remote);
 }
 
@@ -87,7 +86,7 @@ void founded(Call& call, MPI_Comm made) {
   std::array<std::uint64_t, 2> highest{mixed(record::run().rank, ++founded_here) >> 1, 0};
   const bool lies_in_world = call.unlocked([&] {
     if (std::ranges::count(world_ranks(made, false, context->size), MPI_UNDEFINED) > 0 ||
-        std::ranges::count(world_ranks(made, context->is_inter, context->peers), MPI_UNDEFINED) > 0)
+        (context->is_inter && std::ranges::count(world_ranks(made, true, context->peers), MPI_UNDEFINED) > 0))
       return false;
     // The program cannot have used it yet. In an intercommunicator each group learns only the other's.
     for (int round = 0; round < (context->is_inter ? 2 : 1); ++round) {

@@ -2,11 +2,11 @@
 #include "wrappers/check/windows.hpp"
 
 #include <map>
-#include <numeric>
 
 #include "wrappers/check/arguments.hpp"
 #include "wrappers/check/collectives.hpp"
 #include "wrappers/check/messages.hpp"
+#include "wrappers/group_ranks.hpp"
 
 namespace mpimux::check {
 
@@ -84,11 +84,8 @@ std::optional<Window::Epoch> epoch_with(Call& call, MPI_Win win, MPI_Group group
     MPI_Group whole = MPI_GROUP_NULL;
     int size = 0;
     internal_calls.Group_size(group, &size);
-    std::vector<int> ranks(size);
-    std::iota(ranks.begin(), ranks.end(), 0);
     internal_calls.Win_get_group(win, &whole);
-    if (size > 0)
-      internal_calls.Group_translate_ranks(group, size, std::vector(ranks).data(), whole, ranks.data());
+    std::vector<int> ranks = record::ranks_in(whole, group, size);
     internal_calls.Group_free(&whole);
     std::erase(ranks, MPI_UNDEFINED);
     std::ranges::sort(ranks);
